@@ -1,0 +1,1 @@
+"""Our kernels against tuned JAX, on one core, on the same work."""

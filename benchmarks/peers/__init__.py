@@ -1,0 +1,1 @@
+"""Tuned JAX versions of the hot loops: the speed to beat, and a second opinion on values."""

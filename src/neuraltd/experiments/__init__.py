@@ -1,0 +1,1 @@
+"""One folder per experiment: run.py trains it, and analysis.py draws and judges it."""

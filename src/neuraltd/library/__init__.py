@@ -1,0 +1,1 @@
+"""The public API: Gymnasium environments, and both learners on your own problems."""

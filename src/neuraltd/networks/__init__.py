@@ -1,0 +1,1 @@
+"""Function approximators: values, gradients, Jacobians and Hessian-vector products."""
