@@ -1,0 +1,32 @@
+"""A tanh made of arithmetic alone, because the C library's cannot be applied to a vector."""
+
+import numpy as np
+
+from neuraltd.compiled import inlined
+from neuraltd.networks.lanes import Lanes, where
+
+_SATURATED = 20.0  # from here on, tanh rounds to 1
+
+
+@inlined
+def _doubled(p: Lanes, q: Lanes) -> tuple[Lanes, Lanes]:
+    """tanh 2y as a fraction, from tanh y = p / q: 2pq / (p² + q²), arranged never to exceed 1."""
+    numerator = (p + p) * q
+    return numerator, (q - p) * (q - p) + numerator
+
+
+@inlined
+def tanh(x: Lanes) -> Lanes:
+    """tanh of lanes or of one float, within 8 units in the last place. NaN stays NaN.
+
+    Lambert's continued fraction gives tanh(x/8), and the argument is then doubled three times.
+    Doubling damps the fraction's error just where that error grows, so seven terms are enough.
+    """
+    y = where(abs(x) > _SATURATED, _SATURATED, abs(x)) * 0.125
+    square = y * y
+    p = y * (135135.0 + square * (17325.0 + square * (378.0 + square)))
+    q = 135135.0 + square * (62370.0 + square * (3150.0 + square * 28.0))
+    p, q = _doubled(p, q)
+    p, q = _doubled(p, q)
+    p, q = _doubled(p, q)
+    return np.copysign(p / q, x)
