@@ -134,7 +134,7 @@ def _unbox_block(kind: _BlockType, block: Any, c: Any) -> NativeValue:
 class _BlockAttributes(AttributeTemplate):
     key = _BlockType
 
-    def generic_resolve(self, block: _BlockType, name: str) -> types.Type | None:
+    def generic_resolve(self, block: _BlockType, name: str) -> Any:  # type: ignore[override]
         return _FieldType(block.fields[name][1]) if name in block.fields else None
 
 
@@ -180,7 +180,7 @@ def _rows(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return context.make_array(signature.args[0])(context, builder, values[0]).data
 
 
-def _index_types(index: types.Type) -> list[types.Type]:
+def _index_types(index: Any) -> list[types.Type]:
     """The types of the indices, of which `[:]` has none."""
     if isinstance(index, types.SliceType):
         return []
@@ -199,7 +199,7 @@ def _item_type(field: types.Type, index: types.Type) -> types.Type | None:
     return LanesType(rest[0]) if rest else types.float64
 
 
-def _locate(context: Any, builder: Any, signature: Any, values: Any) -> tuple[types.Type, Any]:
+def _locate(context: Any, builder: Any, signature: Any, values: Any) -> tuple[Any, Any]:
     """The type of `field[index]`, and its address."""
     (field, index), (pointer, value) = signature.args[:2], values[:2]
     parts = cgutils.unpack_tuple(builder, value) if isinstance(index, types.BaseTuple) else [value]

@@ -145,7 +145,8 @@ def _any_bit(builder: Any, mask: Any) -> Any:
     return builder.icmp_unsigned("!=", builder.bitcast(mask, bits), bits(0))
 
 
-_ONE, _TWO = [LanesType], [LanesType, LanesType]
+_ONE: list[type] = [LanesType]
+_TWO = _ONE * 2
 for _name, _llvm in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
     for _operator in (getattr(operator, _name), getattr(operator, f"i{_name}")):
         _define(_operator, _TWO, LanesType, _instruction(_llvm, flags=["contract"]))

@@ -1,0 +1,32 @@
+"""Nonlinear Greedy-GQ under every pair of β_v and β_w."""
+
+import xarray as xr
+
+from neuraltd.experiments.two_state_common import SHORT_PROBE, TwoStateSection, as_dataset
+from neuraltd.learners.two_state_training import train
+from neuraltd.seeds import Seeds
+from neuraltd.settings import Rate, Values, paper
+
+PROBE = SHORT_PROBE | {"beta_v": [0, 0.5], "beta_w": [0, 0.1]}
+
+
+class Settings(TwoStateSection):
+    """Fig. 4."""
+
+    beta_v: Values[Rate] = paper("the hidden layer's correction step sizes β_v")
+    beta_w: Values[Rate] = paper("the output layer's correction step sizes β_w")
+
+
+def run(settings: Settings, seeds: Seeds) -> xr.Dataset:
+    """Every pair's return in each episode."""
+    agents = [settings.network(v, w) for v in settings.beta_v for w in settings.beta_w]
+    grid = {
+        "beta_v": (settings.beta_v, "β_v, hidden layer"),
+        "beta_w": (settings.beta_w, "β_w, output layer"),
+    }
+    return as_dataset(train(agents, settings.training(), seeds), seeds, grid)
+
+
+def megabytes(settings: Settings) -> float:
+    """One seed's arrays."""
+    return settings.megabytes(len(settings.beta_v) * len(settings.beta_w))

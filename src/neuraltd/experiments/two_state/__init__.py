@@ -1,0 +1,1 @@
+"""Three methods on the two-state model (Lee & Anderson, Fig. 3)."""
