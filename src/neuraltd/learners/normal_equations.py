@@ -19,7 +19,7 @@ from neuraltd.networks.vectors import LINE, element, filled, load, store, total
 DEPTH = 128  # outer products added in one visit to a tile; their factors stay in the cache
 SPAN = 576  # columns that are worked on together, for the same reason
 
-_FEATURES = config.CPU_FEATURES
+_FEATURES = config.CPU_FEATURES  # type: ignore[attr-defined]
 if _FEATURES is None:
     _FEATURES = binding.get_host_cpu_features().flatten()
 # A tile is 8 rows of sums, which must fit the registers. Its width changes no result.

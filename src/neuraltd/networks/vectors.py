@@ -177,7 +177,7 @@ def _emit_transpose(context: Any, builder: Any, sig: Any, args: Any) -> Any:
         index = [builder.add(row, row.type(down)), column]
         return _address(context, builder, sig.args[which], args[which], index, line)
 
-    rows = [builder.load(address(0, *args[2:4], i), align=8, typ=line) for i in range(LINE)]
+    rows = [builder.load(address(0, args[2], args[3], i), align=8, typ=line) for i in range(LINE)]
     for bit in (1, 2, 4):  # exchange this bit of the row's index with that of the column's
         low = [j - bit + LINE if j & bit else j for j in range(LINE)]
         high = [j + LINE if j & bit else j + bit for j in range(LINE)]

@@ -1,0 +1,1 @@
+"""Gottwald et al., Fig. 4: policy iteration on cartpole."""
