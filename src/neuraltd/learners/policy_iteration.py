@@ -46,7 +46,7 @@ class Outcome(NamedTuple):
     """What a run leaves. From the sweep in which it diverges, everything is NaN."""
 
     episode_length: Floats  # (sweeps + 1,): the greedy policy's mean, after each number of sweeps
-    weights: Floats
+    final_weights: Floats
     diverged: bool
 
 

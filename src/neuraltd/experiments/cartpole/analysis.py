@@ -198,7 +198,7 @@ def _draw_panel(axes: Axes, runs: xr.Dataset, methods: list[str]) -> None:
             counts.append(f"{count} {'with' if method.endswith('full') else 'without'}")
     if counts:
         text = "diverged: " + ",\n".join(counts)
-        axes.text(0.03, 0.98, text, size=7.5, va="top", transform=axes.transAxes)
+        axes.text(0.03, 0.98, text, size=6.5, va="top", transform=axes.transAxes)
 
 
 @figure(

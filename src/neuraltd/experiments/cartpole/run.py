@@ -9,7 +9,8 @@ import xarray as xr
 from pydantic import Field
 
 from neuraltd.experiments.td_methods import Method, NetworkSettings, is_newton, optimiser_for
-from neuraltd.learners.policy_iteration import N_INPUTS, Outcome, Schedule, Streams, iterate_policy
+from neuraltd.experiments.td_tables import Run, labelled, tabulate
+from neuraltd.learners.policy_iteration import N_INPUTS, Schedule, Streams, iterate_policy
 from neuraltd.seeds import Purpose, Seeds
 from neuraltd.settings import (
     Count,
@@ -58,12 +59,12 @@ def _conditions(settings: Settings) -> dict[str, tuple[list, str]]:
     }
 
 
-def _run_seed(settings: Settings, seeds: Seeds, index: int) -> list[Outcome]:
+def _runs(settings: Settings, seeds: Seeds, index: int) -> list[Run]:
     network = settings.network.build(N_INPUTS, settings.hidden)
     weights = settings.network.initial_weights(network, seeds, index)
 
     @cache
-    def train(discount: float, step: float, method: Method, samples: int, i: int) -> Outcome:
+    def train(discount: float, step: float, method: Method, samples: int, i: int) -> Run:
         schedule = Schedule(
             sweeps=settings.sweeps,
             samples=samples,
@@ -76,7 +77,7 @@ def _run_seed(settings: Settings, seeds: Seeds, index: int) -> list[Outcome]:
         purposes = Purpose.DATA, Purpose.EXPLORATION, Purpose.EVALUATION
         streams = Streams(*(seeds.rng(index, purpose) for purpose in purposes))
         optimiser = optimiser_for(method, step, settings.regulariser)
-        return iterate_policy(network, weights, optimiser, schedule, streams)
+        return iterate_policy(network, weights, optimiser, schedule, streams)._asdict()
 
     grid = product(*(values for values, _ in _conditions(settings).values()))
     return [
@@ -86,22 +87,18 @@ def _run_seed(settings: Settings, seeds: Seeds, index: int) -> list[Outcome]:
 
 
 def run(settings: Settings, seeds: Seeds) -> xr.Dataset:
-    outcomes = [outcome for index in seeds.indices for outcome in _run_seed(settings, seeds, index)]
-    axes = {"seed": (list(seeds.indices), "seed"), **_conditions(settings)}
-    shape = [len(values) for values, _ in axes.values()]
-
-    def variable(field: str, long_name: str, *last: str) -> tuple:
-        values = np.array([getattr(outcome, field) for outcome in outcomes])
-        return (*axes, *last), values.reshape(*shape, *values.shape[1:]), {"long_name": long_name}
-
-    variables = {
-        "episode_length": variable("episode_length", "mean greedy episode length", "sweep"),
-        "weights": variable("weights", "final weights", "weight"),
-        "diverged": variable("diverged", "the loss overflowed"),
-    }
-    axes["sweep"] = (list(range(settings.sweeps + 1)), "sweeps of policy iteration")
-    coords = {name: (name, values, {"long_name": text}) for name, (values, text) in axes.items()}
-    return xr.Dataset(variables, coords)
+    return tabulate(
+        (result for index in seeds.indices for result in _runs(settings, seeds, index)),
+        grid={"seed": (seeds.indices, "seed"), **_conditions(settings)},
+        variables={
+            "episode_length": (("sweep",), "mean length of the greedy policy's episodes"),
+            "final_weights": (("weight",), "final weights"),
+            "diverged": ((), "diverged"),
+        },
+    ).assign_coords(
+        sweep=labelled("sweep", range(settings.sweeps + 1), "sweeps of policy iteration"),
+        layer_sizes=labelled("layer", (N_INPUTS, *settings.hidden, 1), "units in each layer"),
+    )
 
 
 def megabytes(settings: Settings) -> float:

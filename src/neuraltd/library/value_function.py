@@ -1,0 +1,94 @@
+"""A trained value network that can be called, saved and loaded."""
+
+import os
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from numpy.typing import ArrayLike
+
+from neuraltd import storage
+from neuraltd.compiled import Floats
+from neuraltd.library.checks import floats
+from neuraltd.networks.mlp import Network
+
+KIND = "value_function"
+
+
+@dataclass(frozen=True, eq=False)
+class ValueFunction:
+    """V(s) = f(weights, (s − centre) / radius)."""
+
+    network: Network
+    weights: Floats = field(repr=False)
+    centre: Floats = field(repr=False)
+    radius: Floats = field(repr=False)
+
+    def __call__(self, states: ArrayLike) -> Floats:
+        """The values of states of shape (..., K), in the shape (...). One state gives a float."""
+        array, inputs = floats("states", states), self.network.sizes[0]
+        if array.shape[-1:] != (inputs,):
+            raise ValueError(f"states must have shape (..., {inputs}), not {array.shape}")
+        scaled = (array.reshape(-1, inputs) - self.centre) / self.radius
+        return self.network.values(self.weights, scaled).reshape(array.shape[:-1])[()]
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a netCDF file that `ValueFunction.load` reads."""
+        variables = {
+            "final_weights": ("weight", self.weights, {"long_name": "weights"}),
+            "layer_sizes": (
+                "layer",
+                list(self.network.sizes),
+                {"long_name": "units in each layer"},
+            ),
+            "input_centre": ("input", self.centre, {"long_name": "subtracted from each state"}),
+            "input_radius": ("input", self.radius, {"long_name": "divides each centred state"}),
+        }
+        attrs = {"kind": KIND, "activation": self.network.activation}
+        storage.save(xr.Dataset(variables, attrs=attrs), path)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "ValueFunction":
+        """Read what `save` wrote."""
+        data = storage.load_runs(path)
+        if data.attrs.get("kind") != KIND:
+            raise ValueError(
+                f"path {str(path)!r} is not a saved value function; "
+                "ValueFunction.from_run reads the workflow's datasets"
+            )
+        return cls._from_variables(data, data.attrs["activation"])
+
+    @classmethod
+    def from_run(cls, runs: xr.Dataset | str | os.PathLike[str], **which: Any) -> "ValueFunction":
+        """The final network of one run of an experiment of Gottwald et al.
+
+        `runs` is the experiment's dataset or its path, and `which` gives a label for each of its
+        dimensions that has several, as in `seed=0, method="newton_full"`. The result takes raw
+        states: features for Baird's star, and the state followed by the action for cartpole.
+        """
+        data = runs if isinstance(runs, xr.Dataset) else storage.load_runs(runs)
+        if not {"final_weights", "layer_sizes"} <= set(data.variables):
+            raise ValueError("runs holds no value networks: it needs final_weights and layer_sizes")
+        dimensions = [str(name) for name in data.final_weights.dims if name != "weight"]
+        if unknown := sorted(set(which) - set(dimensions)):
+            raise ValueError(f"{unknown[0]} is not one of the runs' dimensions, {dimensions}")
+        for name in dimensions:
+            labels = data[name].values.tolist()
+            if name not in which and len(labels) == 1:
+                which[name] = labels[0]
+            if name not in which or np.ndim(which[name]) or which[name] not in labels:
+                raise ValueError(f"{name} must be given as one of {labels}")
+        run = data.sel(which)
+        if np.isnan(run.final_weights[0]):
+            raise ValueError(f"the run at {which} diverged, so it has no final weights")
+        return cls._from_variables(run, storage.settings_of(data)["network"]["activation"])
+
+    @classmethod
+    def _from_variables(cls, run: xr.Dataset, activation: Any) -> "ValueFunction":
+        # A dataset of several architectures pads the sizes with 0 and the weights with NaN.
+        network = Network(tuple(int(size) for size in run.layer_sizes.values if size), activation)
+        weights, inputs = run.final_weights.values[: network.n_weights], network.sizes[0]
+        centre = np.array(run.get("input_centre", np.zeros(inputs)))
+        radius = np.array(run.get("input_radius", np.ones(inputs)))
+        return cls(network, weights.copy(), centre, radius)
