@@ -4,6 +4,8 @@ A score is a return per 100 steps, the length of the paper's episodes, so that t
 meaning when an episode's length is changed.
 """
 
+from typing import Any
+
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
@@ -64,7 +66,7 @@ def mark_levels(axes: Axes) -> None:
     axes.set_ylim(WORST - 3, OPTIMUM + 5)
 
 
-def learning_curve(axes: Axes, runs: xr.Dataset, name: str, **line: object) -> None:
+def learning_curve(axes: Axes, runs: xr.Dataset, name: str, **line: Any) -> None:
     """One condition's smoothed mean score, labelled with its diverged runs."""
     label = with_diverged(name, runs.diverged)
     curve(axes, runs.episode, smoothed(scores(runs)), label=label, **line)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from neuraltd.compiled import Floats, Ints, inlined, kernel
 from neuraltd.environments.two_state import step
@@ -39,7 +39,7 @@ class Plan(NamedTuple):
 def new_agents(linear: bool, hidden: int) -> Block:
     """Agents with room for the loop's own values. An input is `offset + scale × (1 or 2)`."""
     units = FEATURES if linear else hidden
-    extra = {
+    extra: dict[str, Any] = {
         **dict.fromkeys(("offset", "scale", "tabular"), ()),
         **dict.fromkeys(("x", "next_x", "second_x"), (INPUTS + 1,)),
         "second_z": (units + 1,),

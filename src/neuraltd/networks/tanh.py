@@ -19,14 +19,15 @@ def _doubled(p: Lanes, q: Lanes) -> tuple[Lanes, Lanes]:
 def tanh(x: Lanes) -> Lanes:
     """tanh of lanes or of one float, within 8 units in the last place. NaN stays NaN.
 
-    Lambert's continued fraction gives tanh(x/8), and the argument is then doubled three times.
-    Doubling damps the fraction's error just where that error grows, so seven terms are enough.
+    Lambert's continued fraction gives tanh(x/4), and the argument is then doubled twice. Doubling
+    damps the fraction's error just where that error grows, so nine terms are enough.
     """
-    y = where(abs(x) > _SATURATED, _SATURATED, abs(x)) * 0.125
+    y = where(abs(x) > _SATURATED, _SATURATED, abs(x)) * 0.25
     square = y * y
-    p = y * (135135.0 + square * (17325.0 + square * (378.0 + square)))
-    q = 135135.0 + square * (62370.0 + square * (3150.0 + square * 28.0))
-    p, q = _doubled(p, q)
-    p, q = _doubled(p, q)
+    p = 34459425.0 + square * (4729725.0 + square * (135135.0 + square * (990.0 + square)))
+    q = 34459425.0 + square * (
+        16216200.0 + square * (945945.0 + square * (13860.0 + square * 45.0))
+    )
+    p, q = _doubled(y * p, q)
     p, q = _doubled(p, q)
     return np.copysign(p / q, x)

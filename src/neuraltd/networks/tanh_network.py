@@ -62,37 +62,36 @@ def dot(a: Field, b: Field) -> Lanes:
 
 
 @inlined
-def _state_input(net: Block, m: int, x: Field, states: int) -> Lanes:
-    return _weighted_sum(net.v[m, net.v.shape[1] - 1] * net.bias[:], net.v[m], x, 0, states)
+def state_share(net: Block, x: Field, states: int, share: Field) -> None:
+    """Fill `share[:hidden]` with the part of xᵀv that comes from the bias and `x[:states]`."""
+    for m in range(len(net.v)):
+        bias = net.v[m, net.v.shape[1] - 1] * net.bias[:]
+        share[m] = _weighted_sum(bias, net.v[m], x, 0, states)
+
+
+@inlined
+def _activate(net: Block, z: Field) -> Lanes:
+    """Turn xᵀv in `z` into z, and return Q. In a loop of their own, more tanh calls overlap."""
+    q = net.w[len(net.v)] * net.bias[:]
+    for m in range(len(net.v)):
+        z[m] = tanh(z[m])
+        q += net.w[m] * z[m]
+    return q
 
 
 @inlined
 def forward(net: Block, x: Field, z: Field) -> Lanes:
     """Q at the inputs `x[:inputs]`. Leaves the hidden layer's outputs in `z[:hidden]`."""
-    hidden, inputs = len(net.v), net.v.shape[1] - 1
-    q = net.w[hidden] * net.bias[:]
-    for m in range(hidden):
-        z[m] = tanh(_state_input(net, m, x, inputs))
-        q += net.w[m] * z[m]
-    return q
-
-
-@inlined
-def state_share(net: Block, x: Field, states: int, share: Field) -> None:
-    """Fill `share[:hidden]` with the part of xᵀv that comes from the bias and `x[:states]`."""
-    for m in range(len(net.v)):
-        share[m] = _state_input(net, m, x, states)
+    state_share(net, x, net.v.shape[1] - 1, z)
+    return _activate(net, z)
 
 
 @inlined
 def forward_from_share(net: Block, share: Field, x: Field, states: int, z: Field) -> Lanes:
     """`forward` for one of many actions, `x[states:inputs]`, in the state that gave `share`."""
-    hidden, inputs = len(net.v), net.v.shape[1] - 1
-    q = net.w[hidden] * net.bias[:]
-    for m in range(hidden):
-        z[m] = tanh(_weighted_sum(share[m], net.v[m], x, states, inputs))
-        q += net.w[m] * z[m]
-    return q
+    for m in range(len(net.v)):
+        z[m] = _weighted_sum(share[m], net.v[m], x, states, net.v.shape[1] - 1)
+    return _activate(net, z)
 
 
 @inlined

@@ -37,7 +37,8 @@ def _heatmap(axes: Axes, data: xr.Dataset) -> None:
         for (row, column), area in np.ndenumerate(finished):
             lines = [f"{area:.0f}"] if np.isfinite(area) else []
             lines += [f"×{overflows[row, column]}"] if overflows[row, column] else []
-            ink = "white" if np.isfinite(area) and image.norm(area) < 0.55 else "black"
+            dark = np.isfinite(area) and np.less(image.norm(area), 0.55)
+            ink = "white" if dark else "black"
             axes.text(column, row, " ".join(lines), ha="center", va="center", color=ink, size=8)
     axes.set_xticks(range(data.beta_w.size), [f"{beta:g}" for beta in data.beta_w.values])
     axes.set_yticks(range(data.beta_v.size), [f"{beta:g}" for beta in data.beta_v.values])

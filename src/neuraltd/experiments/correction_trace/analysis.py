@@ -15,7 +15,6 @@ from neuraltd.analysis.statistics import Estimate, by_seed, median, proportion
 from neuraltd.experiments.two_state_scores import (
     CHANCE,
     RETURN_AXIS,
-    WORST,
     mark_levels,
     scores,
     smoothed,
@@ -102,15 +101,14 @@ def correction_trace(data: xr.Dataset) -> Figure:
 def return_jumps_as_error_falls(data: xr.Dataset) -> Iterator[Estimate]:
     width = window(data.episode_return)
     score, error = (by_seed(smoothed(c))[:, width - 1 :] for c in (scores(data), data.td_error))
+    before, after = score[:, :-width], score[:, width:]
     falls = error[:, width:] < error[:, :-width]
 
-    def share(baseline: float) -> Estimate:
-        jumps = score[:, width:] >= np.maximum(score[:, :-width], baseline) + JUMP
-        found = (jumps & falls).any(axis=1) & ~data.diverged.values
-        return proportion(found, diverged=data.diverged)
+    def share(episodes: NDArray[np.bool_]) -> Estimate:
+        return proportion(episodes.any(axis=1) & ~data.diverged.values, diverged=data.diverged)
 
-    yield share(CHANCE).named("jumps to well above chance")
-    yield share(WORST).as_control("jumps to any level")
+    yield share(falls & (after >= np.maximum(before, CHANCE) + JUMP)).named("as stated")
+    yield share(after >= before + JUMP).as_control("a rise of 20 to any level, whatever δ does")
 
 
 def _ratio(data: xr.Dataset, term: str, td_term: str, if_diverged: float) -> Estimate:

@@ -1,5 +1,7 @@
 """Algorithm 1 with terms removed, four update rules over a range of α, and a variant of ours."""
 
+from typing import Any
+
 import xarray as xr
 
 from neuraltd.experiments.two_state_common import SHORT_PROBE, PaperMethods, as_dataset
@@ -10,7 +12,7 @@ from neuraltd.settings import Count, Positive, Rate, Values, ours, tuned
 
 PROBE = SHORT_PROBE | {"beta_v": 0.1, "beta_w": 0.05, "alphas": [0.01], "episodes_per_point": 1}
 
-RULES = {
+RULES: dict[str, dict[str, Any]] = {
     "td": {"beta_v": 0.0, "beta_w": 0.0},
     "greedy_gq": {},
     "per_layer": {"projection": "layer"},
@@ -58,7 +60,10 @@ def run(settings: Settings, seeds: Seeds) -> xr.Dataset:
         for changes in RULES.values()
         for alpha in settings.alphas
     ]
-    grid = {"rule": (list(RULES), "update rule"), "alpha": (settings.alphas, "step size α")}
+    grid: dict[str, Any] = {
+        "rule": (list(RULES), "update rule"),
+        "alpha": (settings.alphas, "step size α"),
+    }
     sweep = as_dataset(train(agents, training, seeds), seeds, grid)
     data.update({f"sweep_{name}": values for name, values in sweep.items()})
     return _thinned(data, settings.episodes_per_point)
