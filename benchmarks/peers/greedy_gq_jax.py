@@ -7,6 +7,8 @@ chosen before the update.
 
 import jax
 import jax.numpy as jnp
+from jax import Array
+from jax.typing import ArrayLike
 
 jax.config.update("jax_enable_x64", True)
 
@@ -14,11 +16,11 @@ STEPS, GAMMA = 100, 0.9
 ALPHA_V, ALPHA_W, BETA_V, BETA_W = 1e-4, 1e-4, 1e-2, 1e-3
 
 
-def epsilon_greedy(greedy, u, eps):
+def epsilon_greedy(greedy: Array, u: Array, eps: Array) -> Array:
     return jnp.where(u < eps, jnp.where(u < eps / 2, 1.0, 2.0), greedy)
 
 
-def step(carry, u, eps):
+def step(carry: tuple, u: Array, eps: Array) -> tuple[tuple, Array]:
     (v, w, b, gv, gw, gb), s, a = carry
     s2 = jnp.where(a == 2, s, 3 - s)
     reward = 2 - jnp.abs(s - a)
@@ -47,7 +49,7 @@ def step(carry, u, eps):
     return (params, s2, epsilon_greedy(greedy, u, eps)), reward
 
 
-def episode(params, key_and_eps):
+def episode(params: tuple, key_and_eps: tuple) -> tuple[tuple, Array]:
     key, eps = key_and_eps
     u = jax.random.uniform(key, (STEPS + 2,))
     s = jnp.where(u[-1] < 0.5, 2.0, 1.0)
@@ -58,7 +60,7 @@ def episode(params, key_and_eps):
     return params, rewards.sum()
 
 
-def run(key, schedule, hidden):
+def run(key: Array, schedule: ArrayLike, hidden: int) -> tuple[tuple, Array]:
     """One agent's final parameters, and its sum of rewards in each episode."""
     init_key, key = jax.random.split(key)
     theta = jax.random.uniform(init_key, (4 * hidden + 1,), minval=-0.1, maxval=0.1)

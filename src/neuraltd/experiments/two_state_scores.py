@@ -66,9 +66,14 @@ def mark_levels(axes: Axes) -> None:
     axes.set_ylim(WORST - 3, OPTIMUM + 5)
 
 
+def counted(name: str, diverged: xr.DataArray) -> str:
+    """`name`, with any diverged runs counted on a second line."""
+    return name + with_diverged("", diverged).replace(" (", "\n(")
+
+
 def learning_curve(axes: Axes, runs: xr.Dataset, name: str, **line: Any) -> None:
     """One condition's smoothed mean score, labelled with its diverged runs."""
-    label = with_diverged(name, runs.diverged)
+    label = counted(name, runs.diverged)
     curve(axes, runs.episode, smoothed(scores(runs)), label=label, **line)
 
 

@@ -184,7 +184,7 @@ def _index_types(index: Any) -> list[types.Type]:
     """The types of the indices, of which `[:]` has none."""
     if isinstance(index, types.SliceType):
         return []
-    return list(index.types) if isinstance(index, types.BaseTuple) else [index]
+    return list(getattr(index, "types", [index]))
 
 
 def _item_type(field: types.Type, index: types.Type) -> types.Type | None:

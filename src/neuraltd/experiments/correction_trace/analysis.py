@@ -46,13 +46,15 @@ def _lightly_smoothed(curves: xr.DataArray) -> NDArray[np.float64]:
 
 
 def _against_the_rest(axes: Axes, data: xr.Dataset, curves: xr.DataArray) -> None:
-    """The first seed over the spread of the others, among which a diverged run ranks highest."""
+    """The first seed over the spread of the others, each counted for as long as it has values."""
     first, *rest = _lightly_smoothed(curves)
     if rest:
-        ranked = np.nan_to_num(rest, nan=np.inf, posinf=np.inf)
-        low, high = np.quantile(ranked, [0.025, 0.975], axis=0, method="nearest")
+        running = np.isfinite(rest).any(axis=0)
+        low, high = np.nanquantile(np.where(running, rest, 0.0), [0.025, 0.975], axis=0)
         name = with_diverged("Middle 95% of the other seeds", data.diverged[1:])
-        axes.fill_between(data.episode, low, high, color=GREY, alpha=0.35, lw=0, label=name)
+        axes.fill_between(
+            data.episode, low, high, running, color=GREY, alpha=0.35, lw=0, label=name
+        )
     name = with_diverged("The first seed", data.diverged[:1])
     axes.plot(data.episode, first, color=colour("greedy_gq"), linewidth=1.4, label=name)
     raw = curves.where(curves < 1e100).isel(seed=0)
@@ -66,7 +68,8 @@ def _against_the_rest(axes: Axes, data: xr.Dataset, curves: xr.DataArray) -> Non
     "gradient a great deal, and the output layer's hardly at all.",
     shows="The first seed, a choice made in advance, against the spread of the others. Dots are "
     "its means over single episodes; lines and bands are moving averages over a sixtieth of the "
-    "run. A TD term and its correction share their vertical scale.",
+    "run. A diverged run scores the worst return in (a) and leaves the other bands. "
+    "A TD term and its correction share their vertical scale.",
 )
 def correction_trace(data: xr.Dataset) -> Figure:
     drawing, grid = panels(3, 2, height=2.4, sharex=True)

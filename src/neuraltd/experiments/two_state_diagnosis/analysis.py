@@ -22,6 +22,7 @@ from neuraltd.experiments.two_state_scores import (
     SOLVED,
     SOLVED_REASON,
     WORST,
+    counted,
     late,
     late_score,
     learning_curve,
@@ -71,11 +72,11 @@ def _removals(axes: Axes, data: xr.Dataset) -> None:
         middle, low, high = band(by_seed(late_score(runs))[:, None])[:, 0]
         axes.plot([low, high], [row, row], color=_colour(method))
         axes.plot(middle, row, "o", color=_colour(method), markersize=4)
-        names.append(name + with_diverged("", runs.diverged).replace(" (", "\n("))
+        names.append(counted(name, runs.diverged))
     for level in (CHANCE, OPTIMUM):
         axes.axvline(level, color="0.35", linestyle=":", linewidth=1)
     axes.set_yticks(range(len(names)), names)
-    axes.set(title="(a) Correction terms removed", xlabel=f"Final {RETURN_AXIS.lower()}")
+    axes.set(title="(a) Correction terms changed", xlabel=f"Final {RETURN_AXIS.lower()}")
     axes.set(xlim=(WORST - 3, OPTIMUM + 3), ylim=(len(names) - 0.5, -0.5))
 
 
@@ -109,12 +110,12 @@ def _ours(axes: Axes, data: xr.Dataset) -> None:
     span = {"unit": "φᵀg per unit", "layer": "φᵀg per layer", "global": "global φᵀg"}
     title = f"(d) Ours: {span[settings['our_projection']]}, α = {settings['our_alpha']:g}"
     axes.set(title=title, xlabel="Episode", ylabel=RETURN_AXIS)
-    axes.legend(loc="lower left", ncols=1 if data.diverged.any() else 2)
+    axes.legend(loc="lower left", ncols=2)
 
 
 @figure(
     "Algorithm 1, taken apart",
-    shows="(a) The final return at the paper's step sizes when correction terms are removed. "
+    shows="(a) The final return at the paper's step sizes when terms are removed or h is negated. "
     "(b) The share of hidden units whose output is close to ±1, where they stop learning. "
     "(c) The final return of four update rules as α varies. (d) Our variant, tuned on other "
     "seeds, beside the paper's methods. Means over the same seeds, with 95% intervals.",
