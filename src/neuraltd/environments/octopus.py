@@ -30,6 +30,8 @@ Node: TypeAlias = tuple[Lanes, Lanes, Lanes, Lanes]  # x, y, vx, vy
 _STAGES = model.TIME_STEP * np.array([[1 / 2, 1 / 6], [1 / 2, 1 / 3], [1, 1 / 3], [0, 1 / 6]])
 _TAYLOR = np.array([(-1) ** (n // 2) / math.factorial(n) for n in range(24)])  # cos even, sin odd
 _PI_REMAINDER = math.sin(math.pi)  # π minus the float nearest to it
+# At rest D is 0 but for rounding, which the square root would magnify to 1e-7. So less counts as 0.
+_AREA_ROUNDING = 1e-14
 _INVERSE_MASS, _INVERSE_LENGTH, _INVERSE_WIDTH = 1 / model.MASS, 1 / model.LENGTH, 1 / model.WIDTH
 
 
@@ -103,7 +105,8 @@ def _pressure(p: Vector, q: Vector, rest_area: float) -> Lanes:
     """g = sgn(A) sgn(D) √(10 |D|) of a compartment with diagonals p and q."""
     area = 0.5 * (p[0] * q[1] - p[1] * q[0])
     excess = abs(area) - rest_area
-    return where(area == 0, 0.0, np.copysign(np.sqrt(model.PRESSURE * abs(excess)), area * excess))
+    g = np.copysign(np.sqrt(model.PRESSURE * abs(excess)), area * excess)
+    return where((area == 0) | (abs(excess) < _AREA_ROUNDING), 0.0, g)
 
 
 @inlined

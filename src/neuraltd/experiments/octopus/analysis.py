@@ -20,6 +20,7 @@ PAPER = LEE_ANDERSON
 
 CHOICE = "initial weights"
 SHORT_REACH, LONG_REACH = 200, 600
+POINTS = 50
 CONTROLS = {"untrained": ("Untrained network", "--"), "random": ("Random actions", ":")}
 POSITIVE = (
     "The paper's sign of learning is a positive learning curve. A return of 0 lies midway between"
@@ -51,7 +52,7 @@ def _each_scale(data: xr.Dataset, measure: Callable[[xr.Dataset], Estimate]) -> 
 
 
 def _mean_late_return(data: xr.Dataset, method: str, actions: str) -> Iterator[Estimate]:
-    chosen = data.sel(method=method, actions=actions)
+    chosen = data.sel({"method": method, "actions": actions})
     return _each_scale(chosen, lambda runs: mean(_late_return(runs), diverged=runs.diverged))
 
 
@@ -74,7 +75,7 @@ def _share_of_successes(
         counts = (runs.touched & holds(runs)).sum("episode"), runs.touched.sum("episode")
         return bootstrap(lambda k, n: k.sum(1) / n.sum(1), *counts, diverged=runs.diverged)
 
-    return _each_scale(data.sel(method="greedy_gq", actions="discrete"), share)
+    return _each_scale(data.sel({"method": "greedy_gq", "actions": "discrete"}), share)
 
 
 @claim(
@@ -91,7 +92,7 @@ def learns_short_reaches(data: xr.Dataset) -> Iterator[Estimate]:
         short = (late.touched == 1) & (late.steps < SHORT_REACH)
         return mean(short.mean("episode"), diverged=runs.diverged)
 
-    return _each_scale(data.sel(method="greedy_gq", actions="continuous"), share)
+    return _each_scale(data.sel({"method": "greedy_gq", "actions": "continuous"}), share)
 
 
 @claim(
@@ -103,7 +104,9 @@ def learns_short_reaches(data: xr.Dataset) -> Iterator[Estimate]:
     choice=CHOICE,
 )
 def beats_untrained(data: xr.Dataset) -> Iterator[Estimate]:
-    return _advantage(data.sel(method=["greedy_gq", "untrained"], actions="continuous"), "method")
+    return _advantage(
+        data.sel({"method": ["greedy_gq", "untrained"], "actions": "continuous"}), "method"
+    )
 
 
 @claim(
@@ -115,7 +118,9 @@ def beats_untrained(data: xr.Dataset) -> Iterator[Estimate]:
     choice=CHOICE,
 )
 def continuous_beats_discrete(data: xr.Dataset) -> Iterator[Estimate]:
-    return _advantage(data.sel(method="greedy_gq", actions=["continuous", "discrete"]), "actions")
+    return _advantage(
+        data.sel({"method": "greedy_gq", "actions": ["continuous", "discrete"]}), "actions"
+    )
 
 
 @claim(
@@ -185,16 +190,22 @@ def late_return(data: xr.Dataset) -> Iterator[Estimate]:
     return _mean_late_return(data, "greedy_gq", "continuous")
 
 
+def _lost(diverged: xr.DataArray) -> str:
+    return f"{int(diverged.sum())} of {diverged.size} runs diverged"
+
+
 def _learning_curve(axes: Axes, runs: xr.Dataset, method: str, name: str) -> None:
     if method in CONTROLS:
         text, style = CONTROLS[method]
         level = _scored(_late(runs), name).mean("episode").values
         ends = runs.episode.values[[0, -1]]
-        line = {"label": text, "color": "0.35", "linestyle": style}
-        figures.curve(axes, ends, np.column_stack([level, level]), linewidth=1.2, **line)
+        levels = np.column_stack([level, level])
+        figures.curve(axes, ends, levels, label=text, color="0.4", linestyle=style, linewidth=1.2)
     else:
-        line = {"label": figures.label(method), "color": figures.colour(method)}
-        figures.curve(axes, runs.episode, _scored(runs, name), linewidth=0.9, zorder=3, **line)
+        text, colour = figures.label(method), figures.colour(method)
+        block = max(1, runs.sizes["episode"] // POINTS)
+        means = _scored(runs, name).coarsen(episode=block, boundary="trim", side="right").mean()
+        figures.curve(axes, means.episode, means, label=text, color=colour, linewidth=1.4, zorder=3)
 
 
 @figure(
@@ -202,9 +213,10 @@ def _learning_curve(axes: Axes, runs: xr.Dataset, method: str, name: str) -> Non
     original="Fig. 7",
     says="Greedy-GQ learns the task with continuous actions but not with six discrete ones."
     " TD learns it with neither, and is left out of the paper's figure.",
-    shows="Mean return and episode length over seeds, with 95% bands, for each kind of action and"
-    " width of the initial weights. The level lines are controls that do not learn, measured at"
-    " the exploration of the late episodes. A diverged run counts as failing from then on.",
+    shows="Return and episode length for each kind of action and width of the initial weights:"
+    " means over seeds and short blocks of episodes, with 95% bands. The level lines are controls"
+    " that do not learn; the untrained network explores as the learners do in the late episodes."
+    " A diverged run counts as failing from then on.",
 )
 def octopus(data: xr.Dataset) -> Figure:
     conditions = [(kind, scale) for kind in data.actions.values for scale in data.init_scale.values]
@@ -212,11 +224,10 @@ def octopus(data: xr.Dataset) -> Figure:
     for (top, bottom), (kind, scale) in zip(axes.T, conditions, strict=True):
         runs = data.sel(actions=kind, init_scale=scale)
         for method in data.method.values:
-            _learning_curve(top, runs.sel(method=method), method, "episode_return")
-            _learning_curve(bottom, runs.sel(method=method), method, "steps")
+            _learning_curve(top, runs.sel({"method": method}), method, "episode_return")
+            _learning_curve(bottom, runs.sel({"method": method}), method, "steps")
         learners = runs.diverged.drop_sel(method=list(CONTROLS), errors="ignore")
-        lost = f"{int(learners.sum())} of {learners.size} runs diverged"
-        top.set_title(f"{kind.capitalize()}, weights ±{scale:g}\n{lost}")
+        top.set_title(f"{kind.capitalize()}, weights ±{scale:g}\n{_lost(learners)}")
         bottom.set_xlabel("Episode")
     axes[0, 0].set_ylabel("Return")
     axes[1, 0].set_ylabel("Steps")
@@ -228,7 +239,7 @@ def _typical_reach(data: xr.Dataset) -> xr.Dataset | None:
     """Of continuous Greedy-GQ's final networks that touch the goal, the one of median length."""
     if "greedy_gq" not in data.method or "continuous" not in data.actions:
         return None
-    runs = data.sel(method="greedy_gq", actions="continuous")
+    runs = data.sel({"method": "greedy_gq", "actions": "continuous"})
     steps = runs.greedy_steps.where(runs.greedy_touched).transpose("init_scale", "seed").values
     if not (successes := np.isfinite(steps).sum()):
         return None
@@ -250,7 +261,7 @@ def _draw_poses(axes: Axes, data: xr.Dataset) -> None:
         shown = np.linspace(0, data.sizes["frame"] - 1, 6).round().astype(int)
         poses, title = reach.pose.values[shown], f"A learned reach\n{_describe(reach)}"
     blue = figures.colour("greedy_gq")
-    for pose, alpha in zip(poses, np.linspace(0.85, 0.08, len(poses))[::-1], strict=True):
+    for pose, alpha in zip(poses, np.linspace(0.08, 0.85, len(poses)), strict=True):
         axes.add_patch(Polygon(pose, facecolor=(*blue, alpha), edgecolor=blue, linewidth=0.6))
     goal = settings_of(data)["goal"]
     axes.plot(*goal, "*", color=figures.RED, markeredgecolor="white", markersize=13)
@@ -265,27 +276,30 @@ def _draw_poses(axes: Axes, data: xr.Dataset) -> None:
     " anticlockwise reaches; discrete ones find only a long way round, clockwise.",
     shows="Left: poses at even intervals, light to dark, as a final continuous Greedy-GQ network"
     " acts greedily; of those that touch the goal (the star), it is the one of median length."
-    " Right: one dot for each of Greedy-GQ's training episodes that touched the goal, from all"
-    " seeds and initial weights. Dots below the line turned clockwise.",
+    " Right: the lengths of Greedy-GQ's training episodes that touched the goal, from all seeds"
+    " and initial weights, stacked by the way that the arm's centre had turned about the base.",
 )
 def octopus_reach(data: xr.Dataset) -> Figure:
     kinds = data.actions.values if "greedy_gq" in data.method else []
     drawing, axes = figures.panels(1, 1 + len(kinds), height=3.3)
     _draw_poses(axes[0, 0], data)
     for panel, kind in zip(axes[0, 1:], kinds, strict=True):
-        runs = data.sel(method="greedy_gq", actions=kind)
+        runs = data.sel({"method": "greedy_gq", "actions": kind})
         steps, turn = (runs[name].values[runs.touched.values] for name in ("steps", "turn"))
-        alpha = float(np.clip(500 / max(len(steps), 1), 0.1, 0.8))
-        colour = figures.colour("greedy_gq")
-        panel.plot(steps, turn, ".", color=colour, alpha=alpha, ms=4, mew=0, rasterized=True)
-        panel.axhline(0, color="0.35", linewidth=1)
-        lost = f"{int(runs.diverged.sum())} of {runs.diverged.size} runs diverged"
-        panel.set_title(f"{kind.capitalize()}: {len(steps):,} successes\n{lost}")
-        panel.set(xlabel="Steps to the goal", ylabel="Net turn, degrees anticlockwise")
-        panel.set_xlim(0, settings_of(data)["max_steps"])
-        if panel is not axes[0, 1]:
-            panel.sharey(axes[0, 1])
-            panel.autoscale(axis="y")
+        panel.hist(
+            [steps[turn >= 0], steps[turn < 0]],
+            bins=np.linspace(0, settings_of(data)["max_steps"], 26),
+            stacked=True,
+            color=[figures.colour("greedy_gq"), figures.BLACK],
+            label=["Successes that turned anticlockwise", "Successes that turned clockwise"],
+            linewidth=0.3,
+        )
+        panel.set_title(f"{kind.capitalize()}: {len(steps):,} successes\n{_lost(runs.diverged)}")
+        panel.set(
+            xlabel="Steps to the goal", ylabel="Episodes", ylim=(0, max(panel.get_ylim()[1], 1))
+        )
+    if len(kinds):
+        figures.shared_legend(drawing)
     return drawing
 
 

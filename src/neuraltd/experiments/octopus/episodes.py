@@ -192,6 +192,7 @@ def play_all(runs: Iterable[Run], task: Task, hidden: int) -> None:
     for server in servers:
         next(server, None)
     while agents.playing.any():
-        _play(arms, agents, task, tapes)
+        with np.errstate(all="ignore"):  # uncompiled, lanes that are masked out would warn
+            _play(arms, agents, task, tapes)
         for index in np.flatnonzero(agents.finished):
             next(servers[index], None)

@@ -22,7 +22,6 @@ from neuraltd.settings import (
     Discount,
     Number,
     Positive,
-    Probability,
     Rate,
     Section,
     Units,
@@ -73,11 +72,15 @@ class Settings(Section):
     search_start: Literal["mid_range", "last_action"] = ours("where each search starts")
     continuous_exploration: ContinuousExploration = paper("exploration with continuous actions")
     discrete_exploration: DiscreteExploration = paper("exploration with discrete actions")
-    final_epsilon: Probability = paper("ε, temperature or noise falls from 1 toward this")
+    final_exploration: Annotated[Number, Field(gt=0, le=1)] = paper(
+        "ε, temperature or noise falls from 1 toward this"
+    )
     projection: Projection = ours("the span of each φᵀg: a hidden unit, a layer or all weights")
     cross_block: bool = paper("keep the Hessian's hidden-output block in h")
     next_action: Literal["greedy", "taken"] = ours("the a′ of the correction term")
-    updates: Literal["step", "episode"] = ours("learn at every step, or after each episode")
+    updates: Literal["every_step", "after_episode"] = ours(
+        "learn at every step, or after each episode"
+    )
     frames: Annotated[Whole, Field(ge=2, le=10_000)] = ours("poses kept of each greedy episode")
 
     @model_validator(mode="after")
@@ -97,7 +100,7 @@ PROBE = {
     "alpha": [0.05, 0.05],
     "beta": [0.1, 0.05],
 }
-PROBE_TOLERANCE = 1e-4  # the first step of the arm, from rest, magnifies rounding to about 1e-6
+PROBE_TOLERANCE = 1e-5  # two steps of the arm can magnify rounding to about 1e-7
 
 _VARIABLES = {
     "episode_return": (("episode",), "sum of rewards"),
@@ -183,9 +186,11 @@ class _Run:
 
     def train(self, lane: Lane, rng: np.random.Generator) -> Generator[None, None, None]:
         s = self.settings
-        for episode, level in enumerate(schedule(s.episodes, s.final_epsilon, self.exploration())):
-            outcome = yield from lane.explore(rng, level, train=s.updates == "step")
-            if s.updates == "episode":
+        for episode, level in enumerate(
+            schedule(s.episodes, s.final_exploration, self.exploration())
+        ):
+            outcome = yield from lane.explore(rng, level, train=s.updates == "every_step")
+            if s.updates == "after_episode":
                 outcome = yield from lane.learn_from_last()
             if outcome.overflowed:
                 return
@@ -194,7 +199,7 @@ class _Run:
     def control(self, lane: Lane, rng: np.random.Generator) -> Generator[None, None, None]:
         """A control never changes, so it plays only the episodes in which it is compared."""
         s = self.settings
-        levels = schedule(s.episodes, s.final_epsilon, self.exploration())
+        levels = schedule(s.episodes, s.final_exploration, self.exploration())
         for episode in range(s.episodes - s.late_episodes, s.episodes):
             level = 1.0 if self.method == "random" else levels[episode]
             if level == 0:

@@ -1,0 +1,86 @@
+"""The arm against the original simulator, one step at a time, since its motion is chaotic."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from matplotlib.path import Path as Outline
+
+from neuraltd.environments import octopus_model as model
+from neuraltd.environments.octopus import feel_for_goal, make_arms, step
+
+ACTION, STATE = slice(1, 33), slice(33, 115)
+
+
+def transitions(name):
+    lines = (Path(__file__).parents[1] / "data" / name).read_text().splitlines()
+    rows = np.loadtxt([line for line in lines if line[0].isdigit()], delimiter=",")
+    follows = np.diff(rows[:, 0]) == 1
+    return rows[:-1][follows], rows[1:][follows]
+
+
+def stepped(states, actions):
+    states, touched = states.copy(), np.zeros(len(states), dtype=bool)
+    step(make_arms(), states, actions.copy(), np.array(model.GOAL), touched)
+    return states, touched
+
+
+def test_steps_match_the_original_simulator():
+    before, after = transitions("octopus_simulator.csv")
+    states, touched = stepped(before[:, STATE], after[:, ACTION])
+    errors = np.abs(states - after[:, STATE]).max(axis=1)
+    assert np.median(errors) < 1e-11
+    assert errors.max() < 1e-7
+    assert touched.sum() == 1
+    np.testing.assert_array_equal(touched, after[:, -1])
+    np.testing.assert_allclose(model.initial_state(), before[0, STATE], rtol=0, atol=2e-15)
+
+
+def test_surface_wrap_and_clipping_match_the_peer():
+    before, after = transitions("octopus_peer.csv")
+    assert (model.outline(before[:, STATE])[..., 1] > model.SURFACE).any()
+    assert before[:, STATE][:, 0].min() < -np.pi < np.pi < before[:, STATE][:, 0].max()
+    states, _ = stepped(before[:, STATE], after[:, ACTION])
+    np.testing.assert_allclose(states, after[:, STATE], rtol=0, atol=1e-7)
+
+
+def test_an_arm_is_unaffected_by_its_lane_and_neighbours():
+    before, after = transitions("octopus_simulator.csv")
+    states, actions = before[:, STATE], after[:, ACTION]
+    expected, _ = stepped(states, actions)
+    spoiled = states[::-1].copy()
+    spoiled[1::2] = np.nan
+    found, touched = stepped(spoiled, actions[::-1])
+    np.testing.assert_array_equal(found[::2], expected[::-1][::2])
+    assert np.isnan(found[1::2]).all()
+    assert not touched[1::2].any()
+
+
+def test_touching_agrees_with_matplotlib():
+    arms = make_arms()
+    arms.state[:] = transitions("octopus_simulator.csv")[1][-8:, STATE].T
+    goals = np.random.default_rng(0).uniform([-1, -1], [9, 4], (500, 2))
+    corners = [[i, i + 1, 20 - i, 21 - i] for i in range(model.COMPARTMENTS)]
+    expected = [
+        np.any([Outline(quad).contains_points(goals) for quad in outline[corners]], axis=0)
+        for outline in model.outline(arms.state.T)
+    ]
+    assert np.sum(expected) > 100
+    for goal, inside in zip(goals, np.transpose(expected), strict=True):
+        feel_for_goal(arms, *goal)
+        np.testing.assert_array_equal(arms.touched, inside)
+
+
+@pytest.mark.parametrize(
+    ("action_set", "index", "entries"),
+    [
+        ("muscles", 0, [2, 5, 8, 11, 14]),
+        ("muscles", 5, [19, 22, 25, 28, 31]),
+        ("with_torques", 1, [1]),
+        ("with_torques", 5, [17, 20, 23, 26, 29]),
+    ],
+)
+def test_discrete_actions(action_set, index, entries):
+    actions = model.discrete_actions(action_set)
+    assert actions.shape == (6, 32)
+    np.testing.assert_array_equal(actions[index], np.isin(np.arange(32), entries))
