@@ -9,21 +9,15 @@ order of its sums is fixed. Only upper triangles mean anything. All arrays come 
 import math
 from collections.abc import Callable
 
-from llvmlite import binding
-from numba import config
-
 from neuraltd.compiled import Floats
 from neuraltd.networks.mlp_passes import inner
-from neuraltd.networks.vectors import LINE, element, filled, load, store, total
+from neuraltd.networks.vectors import LINE, REGISTER, element, filled, load, store, total
 
 DEPTH = 128  # outer products added in one visit to a tile; their factors stay in the cache
 SPAN = 576  # columns that are worked on together, for the same reason
 
-_FEATURES = config.CPU_FEATURES  # type: ignore[attr-defined]
-if _FEATURES is None:
-    _FEATURES = binding.get_host_cpu_features().flatten()
 # A tile is 8 rows of sums, which must fit the registers. Its width changes no result.
-WIDE, NARROW = (16, 8) if "+avx512f" in _FEATURES else (4, 4)
+WIDE, NARROW = (16, 8) if REGISTER == 8 else (4, 4)
 
 
 def rows_for(size: int) -> int:

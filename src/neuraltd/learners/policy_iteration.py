@@ -16,9 +16,11 @@ from neuraltd.environments import cartpole
 from neuraltd.environments.cartpole import N_ACTIONS, N_STATE
 from neuraltd.learners.td_minimisation import Optimiser, Transitions, minimise
 from neuraltd.networks.mlp import Network, dense
-from neuraltd.networks.mlp_passes import LANES, Passes, forward, inner, outer
+from neuraltd.networks.mlp_passes import LANES, Passes, forward_in_blocks, inner, outer
+from neuraltd.networks.vectors import LINE
 
 N_INPUTS = N_STATE + 1
+_forward = forward_in_blocks(LINE)
 
 
 @dataclass(frozen=True)
@@ -101,13 +103,13 @@ class Player:
 def _act_greedily(passes: Passes, weights: Floats, pairs: Floats) -> None:
     """Set each pair's action to argmax Q(s, a); a tie goes to 0."""
     phi, output = passes.phi, len(passes.phi) - 1
-    for first in range(0, len(pairs), LANES // N_ACTIONS):
-        count = min(LANES // N_ACTIONS, len(pairs) - first)
+    for first in range(0, len(pairs), LINE // N_ACTIONS):
+        count = min(LINE // N_ACTIONS, len(pairs) - first)
         for column in range(N_ACTIONS * count):
             for k in range(N_STATE):
                 phi[k, column] = pairs[first + column // N_ACTIONS, k]
             phi[N_STATE, column] = column % N_ACTIONS
-        forward(passes, weights, N_ACTIONS * count)
+        _forward(passes, weights, N_ACTIONS * count)
         for n in range(count):
             left, right = phi[output, N_ACTIONS * n], phi[output, N_ACTIONS * n + 1]
             pairs[first + n, N_STATE] = right > left

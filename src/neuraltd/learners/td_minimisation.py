@@ -47,6 +47,10 @@ class Optimiser:
     regulariser: float = 1e-5  # c of Eq. 8; 0 takes the pseudo-inverse
     block_diagonal: bool = False  # drop the Hessian's terms between different layers
 
+    def __post_init__(self) -> None:
+        if not self.regulariser >= 0:
+            raise ValueError(f"regulariser must be at least 0, not {self.regulariser}")
+
 
 class Fit(NamedTuple):
     """The outcome. Entry k of `loss`, or the snapshot of iteration k, is taken after k steps.
@@ -87,6 +91,8 @@ def minimise(
     """
     weights = dense("weights", weights, (network.n_weights,)).copy()
     batch = _batch(network, transitions)
+    if iterations < 0:
+        raise ValueError(f"iterations must be at least 0, not {iterations}")
     record = np.array(record, dtype=np.int64)
     if len(record) and (record[0] < 0 or record[-1] > iterations or (np.diff(record) < 0).any()):
         raise ValueError(f"record must be in increasing order, from 0 to at most {iterations}")

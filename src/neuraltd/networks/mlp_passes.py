@@ -7,29 +7,32 @@ the flat weights, layer l is an (inputs + 1, outputs) row-major block whose last
 """
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 from neuraltd.compiled import Floats, Ints, kernel_with
 from neuraltd.networks.vectors import (
     LINE,
+    REGISTER,
     Vector,
     absolute,
+    at_most,
     copysign,
     element,
     filled,
     fold,
     load,
-    minimum,
     sqrt,
     store,
 )
 
-LANES = 32
+LANES = 8 * REGISTER  # eight independent sums keep the multipliers busy
 
 # For kernels that allocate nothing and that only other kernels call. Without reference counts
-# and a Python wrapper they compile in half the time.
-inner = kernel_with(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
-outer = kernel_with(_nrt=False, no_cfunc_wrapper=True)
+# and a Python wrapper they compile faster. An `outer` kernel keeps the wrapper.
+inner = kernel_with(_nrt=False, no_cpython_wrapper=True)
+inner_inlined = kernel_with(_nrt=False, no_cpython_wrapper=True, forceinline=True)
+outer = kernel_with(_nrt=False)
 
 _EXPM1_SERIES = tuple(1 / math.factorial(n) for n in range(10, 0, -1))
 _ATANH_SERIES = tuple(1 / n for n in range(33, 0, -2))
@@ -44,25 +47,24 @@ class Passes(NamedTuple):
     psi: Floats  # σ′ after the forward pass, then ψ_l after the backward pass
 
 
-@inner
+@inner_inlined
 def bent_identity(z: Vector) -> tuple[Vector, Vector]:
     """σ(z) = (√(z² + 1) − 1)/2 + z, and σ′(z)."""
     root = sqrt(z * z + 1.0)
     return (root - 1.0) * 0.5 + z, 0.5 * z / root + 1.0
 
 
-@inner
+@inner_inlined
 def softplus(z: Vector) -> tuple[Vector, Vector]:
     """σ(z) = log(1 + eᶻ) and σ′(z), to a few 1e-16. Series replace libm, which is scalar."""
-    x = minimum(absolute(z), filled(40.0, LANES)) * (-1 / 64)
-    expm1 = filled(0.0, LANES)
+    x = at_most(absolute(z), 40.0) * (-1 / 64)
+    expm1 = series = 0.0 * x
     for term in _EXPM1_SERIES:
         expm1 = expm1 * x + term
     expm1 = expm1 * x
     for _ in range(6):
         expm1 = expm1 * (expm1 + 2.0)  # doubles the argument, up to −|z|
     ratio = (expm1 + 1.0) / (expm1 + 3.0)  # log(1 + e) = 2 atanh(e / (2 + e))
-    series = filled(0.0, LANES)
     for term in _ATANH_SERIES:
         series = series * (ratio * ratio) + term
     value = 0.5 * (z + absolute(z)) + 2.0 * ratio * series
@@ -77,22 +79,30 @@ def place(phi: Floats, states: Floats, first: int, stride: int, count: int, colu
             phi[k, column + n] = element(states, (first + n * stride, k))
 
 
-@inner
-def forward(passes: Passes, weights: Floats, columns: int) -> None:
-    """Eq. 4, φ_l = σ(W_lᵀ φ_{l−1}). The values f(W, s) end in the last row of φ."""
-    layers, use_softplus, phi, psi = passes
-    for column in range(0, columns, LANES):
-        for layer in range(len(layers)):
-            start, source, target, outputs = layers[layer]
-            for j in range(outputs):
-                z = filled(0.0, LANES)
-                for i in range(target - source):
-                    weight = element(weights, (start + i * outputs + j,))
-                    z += weight * load(phi, (source + i, column), LANES)
-                if layer < len(layers) - 1:
-                    z, slope = softplus(z) if use_softplus else bent_identity(z)
-                    store(psi, (target + j, column), slope)
-                store(phi, (target + j, column), z)
+def forward_in_blocks(lanes: int) -> Callable[[Passes, Floats, int], None]:
+    """`forward`, taking `lanes` states at a time. Fewer lanes waste less on a handful of states."""
+
+    @inner
+    def forward(passes: Passes, weights: Floats, columns: int) -> None:
+        """Eq. 4, φ_l = σ(W_lᵀ φ_{l−1}). The values f(W, s) end in the last row of φ."""
+        layers, use_softplus, phi, psi = passes
+        for column in range(0, columns, lanes):
+            for layer in range(len(layers)):
+                start, source, target, outputs = layers[layer]
+                for j in range(outputs):
+                    z = filled(0.0, lanes)
+                    for i in range(target - source):
+                        weight = element(weights, (start + i * outputs + j,))
+                        z += weight * load(phi, (source + i, column), lanes)
+                    if layer < len(layers) - 1:
+                        z, slope = softplus(z) if use_softplus else bent_identity(z)
+                        store(psi, (target + j, column), slope)
+                    store(phi, (target + j, column), z)
+
+    return forward
+
+
+forward = forward_in_blocks(LANES)
 
 
 @inner

@@ -13,8 +13,8 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
+from llvmlite import binding, ir
+from numba import config, types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
@@ -23,7 +23,12 @@ from neuraltd.compiled import Floats
 Vector = Floats
 Index = tuple[int, ...]
 
-LINE = 8  # the floats in a cache line, and in the widest register
+_FEATURES = config.CPU_FEATURES  # type: ignore[attr-defined]
+if _FEATURES is None:
+    _FEATURES = binding.get_host_cpu_features().flatten()
+
+LINE = 8  # the floats in a cache line
+REGISTER = 8 if "+avx512f" in _FEATURES else 4  # the floats in a register, for sizing blocks
 
 
 def aligned_zeros(rows: int, columns: int) -> Floats:
@@ -79,8 +84,8 @@ def copysign(size: Vector, sign: Vector) -> Vector:
     return np.copysign(size, sign)
 
 
-def minimum(first: Vector, second: Vector) -> Vector:
-    return np.fmin(first, second)
+def at_most(vector: Vector, bound: float) -> Vector:
+    return np.fmin(vector, bound)
 
 
 def transpose(source: Floats, target: Floats, row: int, column: int, to: Index) -> None:
@@ -155,16 +160,19 @@ def _emit_fold(context: Any, builder: Any, sig: Any, args: Any) -> Any:
     return builder.extract_element(vector, ir.IntType(32)(0)) if scalar else vector
 
 
-def _emit_arithmetic(name: str, context: Any, builder: Any, sig: Any, args: Any) -> Any:
-    width = sig.return_type.width
-    pair = [
-        _splat(builder, value, width) if kind == types.float64 else value
+def _as_vectors(builder: Any, sig: Any, args: Any) -> list:
+    return [
+        _splat(builder, value, sig.return_type.width) if kind == types.float64 else value
         for kind, value in zip(sig.args, args, strict=True)
     ]
-    return getattr(builder, name)(*pair, flags=["contract"])
+
+
+def _emit_arithmetic(name: str, context: Any, builder: Any, sig: Any, args: Any) -> Any:
+    return getattr(builder, name)(*_as_vectors(builder, sig, args), flags=["contract"])
 
 
 def _emit_intrinsic(name: str, context: Any, builder: Any, sig: Any, args: Any) -> Any:
+    args = _as_vectors(builder, sig, args)
     kind = ir.FunctionType(args[0].type, [value.type for value in args])
     symbol = f"llvm.{name}.v{sig.return_type.width}f64"
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, symbol), args)
@@ -205,7 +213,7 @@ _define(total, lambda vector: types.float64, _emit_fold)
 _define(sqrt, lambda vector: vector, partial(_emit_intrinsic, "sqrt"))
 _define(absolute, lambda vector: vector, partial(_emit_intrinsic, "fabs"))
 _define(copysign, lambda size, sign: size, partial(_emit_intrinsic, "copysign"))
-_define(minimum, lambda first, second: first, partial(_emit_intrinsic, "minnum"))
+_define(at_most, lambda vector, bound: vector, partial(_emit_intrinsic, "minnum"))
 _define(transpose, lambda source, target, row, column, to: types.none, _emit_transpose)
 for _name, _operators in {
     "fadd": (operator.add, operator.iadd),
