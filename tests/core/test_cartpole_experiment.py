@@ -7,6 +7,8 @@ import pytest
 import xarray as xr
 import yaml
 
+from neuraltd.analysis.claims import Claim
+from neuraltd.analysis.declarations import declared
 from neuraltd.experiments.cartpole import analysis
 from neuraltd.experiments.cartpole.run import PROBE, Settings, run
 from neuraltd.seeds import Seeds
@@ -31,6 +33,7 @@ def made_up_runs():
     late = late.expand_dims(seed=range(10), discount=[0.9], newton_step=[0.01])
     lengths = late.where(xr.DataArray(np.arange(11) > 8, {"sweep": range(11)}), 9.0)
     data = xr.Dataset({"episode_length": lengths, "diverged": late < 0})
+    data.attrs["settings"] = '{"horizon": 200}'
     return data.isel(samples=[1, 0])  # the config may list values in any order
 
 
@@ -52,9 +55,9 @@ def test_every_condition_is_trained_differently():
         ("newton_needs_fewer_steps", 100 - 65),
         ("few_samples_hurt_newton", (100 + 160) / 2),
         ("more_steps_hurt_more", 160 - 100),
-        ("first_order_stays_steady", (4 + 10) / 2),
+        ("first_order_stays_steady", (40 + 80) / 2 - 9),
         ("first_order_wins_on_few_samples", 80 - 20),
-        ("newton_recovers", 180 - 90),
+        ("newton_recovers", 180 / 200),
         ("newton_collapses_without_target", 25 / 100),
     ],
 )
@@ -73,3 +76,10 @@ def test_a_diverged_run_scores_zero_and_is_counted():
     )
     (estimate,) = analysis.newton_collapses_without_target.estimates(data)
     assert (estimate.value, estimate.diverged) == (pytest.approx(0.9 * 0.25), 4)
+
+
+def test_no_claim_holds_when_nothing_learns():
+    data = made_up_runs()
+    data["episode_length"] = xr.full_like(data.episode_length, 9.0)
+    claims = declared("cartpole", Claim).values()
+    assert {claim.verdict(claim.estimates(data)) for claim in claims} == {"does not replicate"}

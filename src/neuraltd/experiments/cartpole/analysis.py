@@ -24,14 +24,13 @@ PAPER = GOTTWALD
 
 FIRST_ORDER = ["gradient_full", "gradient_semi"]
 WORST_LENGTH = 0.0  # the score of a sweep after divergence
-MARGIN = 20.0
 
 
-def score(runs: xr.Dataset) -> xr.DataArray:
-    """Mean greedy episode length over the last fifth of the sweeps."""
-    late = max(1, (runs.sizes["sweep"] - 1) // 5)
-    lengths = runs.episode_length.fillna(WORST_LENGTH)
-    return lengths.isel(sweep=slice(-late, None)).mean("sweep")
+def score(runs: xr.Dataset, late: bool = True) -> xr.DataArray:
+    """Mean greedy episode length over the last fifth of the sweeps, or over all before it."""
+    fifth = max(1, (runs.sizes["sweep"] - 1) // 5)
+    sweeps = slice(-fifth, None) if late else slice(-fifth)
+    return runs.episode_length.fillna(WORST_LENGTH).isel(sweep=sweeps).mean("sweep")
 
 
 def _ends(runs: xr.Dataset, name: str) -> list[int]:
@@ -118,22 +117,20 @@ def more_steps_hurt_more(runs: xr.Dataset) -> Estimate:
     return mean(_rise(_rise(score(runs), "samples"), "iterations"), diverged=runs.diverged)
 
 
-@claim(
-    "First-order methods stay steady with few samples and many evaluation steps.",
-    statistic="the episode length that the two first-order methods lose on average from the "
-    "largest T to the smallest, at the most evaluation steps",
-    threshold=below(MARGIN),
-    reason="We call a loss of under a tenth of a standard Gym episode steady.",
-    floor=10,
+@_claim(
+    "First-order methods learn steadily with few samples and many evaluation steps.",
+    statistic="the two first-order methods' late episode length less their mean over all earlier "
+    "sweeps, at the smallest T and the most evaluation steps",
+    threshold=above(0),
+    reason="A steady learner ends above its own past; one that stalls or falls back does not.",
     choice="the discount γ",
-    tuned="step sizes",
 )
 def first_order_stays_steady(data: xr.Dataset) -> Iterator[Estimate]:
-    corners = _corners(data).sel({"method": FIRST_ORDER}).isel(iterations=-1, newton_step=0)
+    corner = _corners(data).sel({"method": FIRST_ORDER}).isel(samples=0, iterations=-1)
     for discount in data.discount.values:
-        runs = corners.sel(discount=discount)
-        lost = _rise(score(runs), "samples").mean("method")
-        yield mean(lost, diverged=runs.diverged).named(f"γ = {discount:g}")
+        runs = corner.sel(discount=discount).isel(newton_step=0)
+        gain = (score(runs) - score(runs, late=False)).mean("method")
+        yield mean(gain, diverged=runs.diverged).named(f"γ = {discount:g}")
 
 
 @_claim(
@@ -150,25 +147,25 @@ def first_order_wins_on_few_samples(runs: xr.Dataset) -> Estimate:
 
 @_claim(
     "Newton recovers once it has enough samples.",
-    statistic="Newton's episode length less the better first-order method's, at the largest T "
-    "and the most evaluation steps",
-    threshold=above(-MARGIN),
-    reason="Its problem is resolved if it trails by under a tenth of a standard Gym episode.",
+    statistic="Newton's episode length as a share of the longest possible, at the largest T and "
+    "the most evaluation steps",
+    threshold=above(0.5),
+    reason="We call its problem resolved if it balances the pole for most of an episode.",
+    floor=0.05,
 )
 @_for_each_choice
 def newton_recovers(runs: xr.Dataset) -> Estimate:
-    return _newton_lead(_corners(runs).isel(samples=-1, iterations=-1))
+    runs = _corners(runs).sel({"method": "newton_full"}).isel(samples=-1, iterations=-1)
+    return mean(score(runs) / settings_of(runs)["horizon"], diverged=runs.diverged)
 
 
-@claim(
+@_claim(
     "Without the target's gradient, Newton's policy iteration collapses.",
     statistic="Newton's episode length without the target's gradient over that with it, each "
     "averaged over the corners of the grid",
     threshold=below(0.5),
     reason="We call losing more than half of the episode length a collapse.",
     floor=0.1,
-    choice="the discount γ or Newton's step size",
-    tuned="step sizes",
 )
 @_for_each_choice
 def newton_collapses_without_target(runs: xr.Dataset) -> Estimate:
