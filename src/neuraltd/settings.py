@@ -41,6 +41,7 @@ def _distinct(values: list[T]) -> list[T]:
 Whole = Annotated[int, BeforeValidator(_not_a_flag), BeforeValidator(_spelled_out)]
 Number = Annotated[float, BeforeValidator(_not_a_flag)]
 Count = Annotated[Whole, Field(ge=1, le=1_000_000)]
+SeedCount = Annotated[Whole, Field(ge=1, le=10_000)]
 Units = Annotated[Whole, Field(ge=1, le=1_000)]
 Rate = Annotated[Number, Field(ge=0, le=1_000)]
 Positive = Annotated[Number, Field(gt=0, le=1_000)]
@@ -73,5 +74,5 @@ class Group(BaseModel):
 class Section(Group):
     """One experiment's section of the config. Neither field here changes any seed's values."""
 
-    seeds: Annotated[Whole, Field(ge=1, le=10_000)] = ours("independent runs of each condition")
-    batch: Annotated[Whole, Field(ge=1, le=10_000)] = ours("seeds in one training job")
+    seeds: SeedCount = ours("independent runs of each condition")
+    batch: SeedCount = ours("seeds in one training job")

@@ -12,6 +12,10 @@ from neuraltd.files import replacing
 FORMAT_VERSION = 1
 
 
+class DamagedError(UserError):
+    """A file that cannot be read as netCDF."""
+
+
 def save(data: xr.Dataset, path: str | os.PathLike[str]) -> None:
     """Write a compressed netCDF file, whole or not at all."""
     # Encoding inherited from a loaded file would cut longer labels to that file's width.
@@ -22,17 +26,20 @@ def save(data: xr.Dataset, path: str | os.PathLike[str]) -> None:
         if variable.dtype.kind in "biuf"
     }
     with replacing(path) as scratch:
-        data.to_netcdf(scratch, engine="netcdf4", encoding=encoding)
+        try:
+            data.to_netcdf(scratch, engine="netcdf4", encoding=encoding)
+        except RuntimeError as error:  # netCDF hides the system's own message
+            raise OSError(f"Could not write {path} ({error}). Is the disk full?") from error
 
 
 def load_runs(path: str | os.PathLike[str]) -> xr.Dataset:
     """Read one of this package's datasets into memory, refusing a damaged or newer one."""
     try:
         data = xr.load_dataset(path, engine="netcdf4", decode_timedelta=False)
-    except FileNotFoundError:
+    except (FileNotFoundError, PermissionError):
         raise
     except (OSError, RuntimeError) as error:
-        raise UserError(f"{path} is damaged or is not a netCDF file ({error})") from error
+        raise DamagedError(f"{path} is damaged or is not a netCDF file ({error})") from error
     version = data.attrs.get("format_version")
     if version is None:
         raise UserError(f"{path} has no format version, so neuraltd did not write it")

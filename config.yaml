@@ -1,0 +1,399 @@
+# Every number that a result depends on. docs/configuration.md says what each one means.
+#   paper: the paper states it.
+#   ours:  the paper leaves it open.
+#   tuned: ours, and picked after seeing pilot runs on other seeds.
+outdir: .
+seed: 0
+reference: expected.json
+
+two_state:
+  seeds: 100 # ours
+  batch: 100 # ours
+  episodes: 1500 # paper
+  steps: 100 # paper
+  discount: 0.9 # paper
+  hidden: 20 # paper
+  alpha_v: 0.0001 # paper
+  alpha_w: 0.0001 # paper
+  exploration: epsilon_greedy # paper
+  final_exploration: 0.01 # paper
+  initial_weights: 0.1 # ours
+  coding: one_two # ours
+  biases: true # ours
+  projection: unit # ours
+  cross_block: false # paper
+  next_action: greedy # ours
+  start: random # ours
+  updates: every_step # ours
+  beta_v: 0.01 # paper
+  beta_w: 0.001 # paper
+  linear_alpha: 0.0001 # paper
+  linear_beta: 0.01 # paper
+  linear_features: inputs # ours
+  methods: [linear_greedy_gq, td, greedy_gq, linear_greedy_gq_wide, td_wide, greedy_gq_wide, tabular_greedy_gq, td_large_step, td_centred_inputs, maei_large_step] # ours
+  wide_initial_weights: 0.5 # ours
+  large_step: 0.01 # tuned
+
+beta_grid:
+  seeds: 10 # ours
+  batch: 10 # ours
+  episodes: 1500 # paper
+  steps: 100 # paper
+  discount: 0.9 # paper
+  hidden: 20 # paper
+  alpha_v: 0.0001 # paper
+  alpha_w: 0.0001 # paper
+  exploration: epsilon_greedy # paper
+  final_exploration: 0.01 # paper
+  initial_weights: 0.1 # ours
+  coding: one_two # ours
+  biases: true # ours
+  projection: unit # ours
+  cross_block: false # paper
+  next_action: greedy # ours
+  start: random # ours
+  updates: every_step # ours
+  beta_v: [0, 0.0001, 0.001, 0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99, 1] # paper
+  beta_w: [0, 0.0001, 0.001, 0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99, 1] # paper
+
+correction_trace:
+  seeds: 20 # ours
+  batch: 20 # ours
+  episodes: 1500 # paper
+  steps: 100 # paper
+  discount: 0.9 # paper
+  hidden: 20 # paper
+  alpha_v: 0.0001 # paper
+  alpha_w: 0.0001 # paper
+  exploration: epsilon_greedy # paper
+  final_exploration: 0.01 # paper
+  initial_weights: 0.1 # ours
+  coding: one_two # ours
+  biases: true # ours
+  projection: unit # ours
+  cross_block: false # paper
+  next_action: greedy # ours
+  start: random # ours
+  updates: every_step # ours
+  beta_v: 1 # paper
+  beta_w: 0.01 # paper
+
+two_state_diagnosis:
+  seeds: 128 # ours
+  batch: 64 # ours
+  episodes: 1500 # paper
+  steps: 100 # paper
+  discount: 0.9 # paper
+  hidden: 20 # paper
+  alpha_v: 0.0001 # paper
+  alpha_w: 0.0001 # paper
+  exploration: epsilon_greedy # paper
+  final_exploration: 0.01 # paper
+  initial_weights: 0.1 # ours
+  coding: one_two # ours
+  biases: true # ours
+  projection: unit # ours
+  cross_block: false # paper
+  next_action: greedy # ours
+  start: random # ours
+  updates: every_step # ours
+  beta_v: 0.01 # paper
+  beta_w: 0.001 # paper
+  linear_alpha: 0.0001 # paper
+  linear_beta: 0.01 # paper
+  linear_features: inputs # ours
+  alphas: [0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03] # ours
+  large_beta_v: 1 # ours
+  our_projection: layer # tuned
+  our_alpha: 0.003 # tuned
+  trace_every: 25 # ours
+  episodes_per_point: 10 # ours
+
+octopus:
+  seeds: 32  # ours
+  batch: 4  # ours
+  episodes: 500  # paper
+  max_steps: 1000  # paper
+  goal: [4, 3]  # paper
+  late_episodes: 50  # ours
+  methods: [greedy_gq, td, untrained, random]  # ours
+  actions: [continuous, discrete]  # paper
+  alpha: [0.0001, 0.0001]  # paper
+  beta: [0.1, 0.0001]  # paper
+  discount: 0.99  # ours
+  hidden: 20  # ours
+  init_scales: [0.1, 0.5]  # tuned
+  fan_in: false  # ours
+  biases: true  # ours
+  inputs: scaled  # ours
+  action_set: muscles  # ours
+  search_iterations: 10  # ours
+  search_bounds: projected  # ours
+  search_start: mid_range  # ours
+  continuous_exploration: epsilon_greedy  # paper
+  discrete_exploration: epsilon_greedy  # paper
+  final_exploration: 0.01  # paper
+  projection: unit  # ours
+  cross_block: false  # paper
+  next_action: greedy  # ours
+  updates: every_step  # ours
+  frames: 60  # ours
+
+baird:
+  seeds: 20  # ours
+  batch: 20  # ours
+  hidden: [7]  # paper
+  network:
+    activation: bent_identity  # ours
+    init_scale: 1.0  # ours
+    init_distribution: uniform  # ours
+  discount: 0.99  # ours
+  stay: 0.94  # ours
+  transitions: 10000  # paper
+  step: 1.0  # paper
+  block_diagonal: false  # ours
+  iterations: 1000  # ours
+  tolerance: 1.0e-11  # ours
+  regularisers: [1.0e-5, 1.0e-8, 0.0]  # ours
+  losses: [sampled, expected]  # ours
+
+baird_diagnosis:
+  seeds: 20  # ours
+  batch: 20  # ours
+  hidden: [7]  # paper
+  network:
+    activation: bent_identity  # ours
+    init_scale: 1.0  # ours
+    init_distribution: uniform  # ours
+  discount: 0.99  # ours
+  stay: 0.94  # ours
+  transitions: 10000  # paper
+  step: 1.0  # paper
+  block_diagonal: false  # ours
+  iterations: 1000  # ours
+  tolerance: 1.0e-11  # ours
+  regularisers: [1.0e-7, 1.0e-6, 1.0e-5, 1.0e-4]  # ours
+  regulariser: 1.0e-5  # paper
+  sample_sizes: [1000, 3000, 10000, 30000, 100000]  # ours
+
+convergence:
+  seeds: 10  # ours
+  batch: 2  # ours
+  network:
+    activation: bent_identity  # ours
+    init_scale: 1.0  # ours
+    init_distribution: uniform  # ours
+  discount: 0.99  # ours
+  scale_inputs: false  # ours
+  regulariser: 1.0e-5  # paper
+  block_diagonal: false  # ours
+  horizon: 700  # ours
+  hidden: [10, 10]  # paper
+  methods: [gradient_full, gradient_semi, newton_full, newton_semi]  # paper
+  steps: [0.1, 0.01, 0.001]  # ours
+  iterations: 10000  # paper
+  source: roll_outs  # paper
+  transitions: 600  # ours
+
+generalisation:
+  seeds: 10  # ours
+  batch: 1  # ours
+  network:
+    activation: bent_identity  # ours
+    init_scale: 1.0  # ours
+    init_distribution: uniform  # ours
+  discount: 0.99  # ours
+  scale_inputs: false  # ours
+  regulariser: 1.0e-5  # paper
+  block_diagonal: false  # ours
+  horizon: 700  # ours
+  depths: [1, 2, 3]  # ours
+  widths: [5, 10, 15]  # ours
+  sample_sizes: [50, 100, 150, 200, 300, 400, 600, 1000, 2000]  # ours
+  step: 0.01  # ours
+  iterations: 1500  # ours
+  source: roll_outs  # ours
+  test_transitions: 10000  # ours
+  score: mean  # ours
+
+off_policy:
+  seeds: 10  # ours
+  batch: 1  # ours
+  network:
+    activation: bent_identity  # ours
+    init_scale: 1.0  # ours
+    init_distribution: uniform  # ours
+  discount: 0.99  # ours
+  scale_inputs: true  # ours
+  regulariser: 1.0e-5  # paper
+  block_diagonal: false  # ours
+  horizon: 700  # ours
+  hidden: [10, 10]  # ours
+  behaviour: 0.4  # paper
+  target: 0.8  # paper
+  transitions: 5000  # ours
+  test_states: 500  # ours
+  roll_outs: 100  # ours
+  methods: [gradient_full, gradient_semi, newton_full, newton_semi, ours]  # ours
+  sources: [roll_outs, uniform]  # ours
+  full_step: 0.1  # tuned
+  semi_step: 0.01  # tuned
+  newton_iterations: 1500  # ours
+  gradient_iterations: 10000  # ours
+  damped:
+    step: 0.3  # tuned
+    regulariser: 0.1  # tuned
+  surface_points: 30  # ours
+
+off_policy_diagnosis:
+  seeds: 10  # ours
+  batch: 5  # ours
+  network:
+    activation: bent_identity  # ours
+    init_scale: 1.0  # ours
+    init_distribution: uniform  # ours
+  discount: 0.99  # ours
+  scale_inputs: true  # ours
+  regulariser: 1.0e-5  # paper
+  block_diagonal: false  # ours
+  horizon: 700  # ours
+  hidden: [10, 10]  # ours
+  behaviour: 0.4  # paper
+  target: 0.8  # paper
+  transitions: 5000  # ours
+  test_states: 500  # ours
+  roll_outs: 100  # ours
+  table_points: 80  # ours
+  table_states: 60000  # ours
+  regression:
+    roll_outs: 10  # ours
+    step: 0.3  # ours
+    regulariser: 0.1  # ours
+    iterations: 200  # ours
+  step: 0.1  # tuned
+  iterations: 300  # ours
+
+cartpole:
+  seeds: 20  # ours
+  batch: 2  # ours
+  methods: [gradient_full, gradient_semi, newton_full, newton_semi]  # paper
+  hidden: [10, 10]  # paper
+  network:
+    activation: bent_identity  # ours
+    init_scale: 1.0  # ours
+    init_distribution: uniform  # ours
+  samples: [50, 300, 500]  # paper
+  iterations: [5, 25]  # paper
+  epsilon: 0.5  # paper
+  regulariser: 1.0e-5  # paper
+  discounts: [0.99, 0.9]  # tuned
+  gradient_step: 0.1  # tuned
+  newton_steps: [0.01, 0.1]  # tuned
+  sweeps: 100  # ours
+  horizon: 200  # ours
+  test_episodes: 3  # ours
+
+# The readings of `snakemake sensitivity`. The first value of each choice is the default.
+sensitivity:
+  two_state:
+    experiment: two_state
+    design: sample
+    readings: 210
+    fixed: {seeds: 16, batch: 16, methods: [linear_greedy_gq, td, greedy_gq]}
+    choices:
+      initial_weights: [0.1, 0.5, fan_in, 0.01, 1.0]
+      coding: [one_two, zero_one, plus_minus]
+      biases: [true, false]
+      projection: [unit, layer, global]
+      cross_block: [false, true]
+      next_action: [greedy, taken]
+      start: [random, state_1, state_2]
+      updates: [every_step, after_episode]
+      exploration: [epsilon_greedy, greedy, softmax]
+      linear_features: [inputs, tabular]
+
+  beta_grid:
+    experiment: beta_grid
+    design: sample
+    readings: 36
+    fixed: {seeds: 10, batch: 10, beta_v: [0, 0.01, 0.1, 0.5, 1], beta_w: [0.0001, 0.01, 0.5]}
+    choices:
+      initial_weights: [0.1, 0.5, fan_in, 0.01, 1.0]
+      coding: [one_two, zero_one, plus_minus]
+      biases: [true, false]
+      projection: [unit, layer, global]
+      cross_block: [false, true]
+      next_action: [greedy, taken]
+      start: [random, state_1, state_2]
+      updates: [every_step, after_episode]
+      exploration: [epsilon_greedy, greedy, softmax]
+
+  correction_trace:
+    experiment: correction_trace
+    design: sample
+    readings: 30
+    fixed: {seeds: 16, batch: 16}
+    choices:
+      initial_weights: [0.1, 0.5, fan_in, 0.01, 1.0]
+      coding: [one_two, zero_one, plus_minus]
+      biases: [true, false]
+      projection: [unit, layer, global]
+      cross_block: [false, true]
+      next_action: [greedy, taken]
+      start: [random, state_1, state_2]
+      updates: [every_step, after_episode]
+      exploration: [epsilon_greedy, greedy, softmax]
+
+  octopus:
+    experiment: octopus
+    design: one_at_a_time
+    fixed: {seeds: 10, batch: 10, methods: [greedy_gq, td, untrained], frames: 2}
+    choices:
+      init_scales: [[0.1], [0.5]]
+      inputs: [scaled, raw]
+      search_bounds: [projected, clipped]
+      search_start: [mid_range, last_action]
+      action_set: [muscles, with_torques]
+      discrete_exploration: [epsilon_greedy, softmax]
+
+  octopus_exploration:
+    experiment: octopus
+    design: all
+    fixed: {seeds: 10, batch: 10, methods: [greedy_gq], actions: [continuous], init_scales: [0.1], frames: 2}
+    choices:
+      continuous_exploration: [epsilon_greedy, greedy, gaussian]
+    best:
+      summary: octopus.late_return
+      statement: "On the arm, ε-greedy exploration does better than greedy or noisy greedy actions."
+      choice: continuous_exploration
+
+  octopus_beta:
+    experiment: octopus
+    design: all
+    fixed: {seeds: 10, batch: 10, methods: [greedy_gq], actions: [continuous], init_scales: [0.1], frames: 2}
+    choices:
+      beta:
+        - [0.1, 0.0001]
+        - [0.1, 0.01]
+        - [0.1, 0.1]
+        - [0.001, 0.0001]
+        - [0.001, 0.01]
+        - [0.001, 0.1]
+        - [1, 0.0001]
+        - [1, 0.01]
+        - [1, 0.1]
+    best:
+      summary: octopus.late_return
+      statement: "On the arm, β = (0.1, 0.0001) does better than other pairs."
+      choice: beta
+
+  cartpole:
+    experiment: cartpole
+    design: sample
+    readings: 12
+    fixed: {seeds: 10, batch: 10, samples: [50, 500]}
+    choices:
+      network.activation: [bent_identity, softplus]
+      network.init_scale: [1.0, 0.1]
+      discounts: [[0.99], [0.9]]
+      newton_steps: [[0.01], [0.1]]

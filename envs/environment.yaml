@@ -1,0 +1,11 @@
+# conda env create --file envs/environment.yaml
+name: neuraltd
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python >=3.11,<3.14
+  - pip
+  - pip:
+      - -r requirements.lock
+      - -e ..

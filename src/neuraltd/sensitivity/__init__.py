@@ -1,0 +1,1 @@
+"""Specification curves: every claim under many readings of its paper."""

@@ -1,0 +1,90 @@
+"""The job that judges the favourites on fresh seeds, and writes the page, dataset and summary."""
+
+import io
+import json
+
+import numpy as np
+import xarray as xr
+
+from neuraltd.pipeline.gather import joined
+from neuraltd.pipeline.records import Record, read_json, write_json
+from neuraltd.report.pages import embedded, write_page
+from neuraltd.sensitivity.plot import specification_curve
+from neuraltd.sensitivity.study import points
+from neuraltd.storage import save
+
+COLUMNS = {
+    "claim": "claim id",
+    "study": "study",
+    "reading": "position of the reading in its study",
+    "choices": "the choices that vary for this claim, as JSON",
+    "fresh": "a favourite reading, run again on fresh seeds",
+    "estimate": "the claim's statistic",
+    "low": "lower end of the 95% interval",
+    "high": "upper end of the 95% interval",
+    "seeds": "seeds",
+    "runs": "runs behind the estimate",
+    "diverged": "diverged runs among them",
+    "verdict": "verdict",
+}
+
+
+def _rerun(curve: Record, source: Record) -> Record:
+    found = points(curve["experiment"], curve["id"].partition(".")[2], joined(**source))
+    return curve["favourite"] | next(p for p in found if p["label"] == curve["favourite"]["label"])
+
+
+def _dataset(curves: list[Record]) -> xr.Dataset:
+    rows = [
+        point
+        | {"claim": curve["id"], "choices": json.dumps(point["choices"])}
+        | {"fresh": point is curve["fresh"]}
+        | dict(
+            zip(
+                ("estimate", "low", "high"),
+                np.array([point["estimate"], *point["interval"]], dtype=float),
+                strict=True,
+            )
+        )
+        for curve in curves
+        for point in filter(None, [*curve["points"], curve["fresh"]])
+    ]
+    columns = {
+        name: ("point", [row[name] for row in rows], {"long_name": long_name})
+        for name, long_name in COLUMNS.items()
+    }
+    index = "point", np.arange(len(rows)), {"long_name": "one claim under one reading"}
+    return xr.Dataset(columns, coords={"point": index})
+
+
+def _picture(curve: Record) -> str:
+    specification_curve(curve).savefig(buffer := io.BytesIO(), format="png", dpi=110)
+    return embedded(buffer.getvalue())
+
+
+def main(
+    curves: str,
+    fresh: dict[str, Record],
+    studies: dict[str, Record],
+    judged: list[str],
+    stamp: Record,
+    changes: Record,
+    page: str,
+    summary: str,
+    dataset: str,
+) -> None:
+    found = read_json(curves)
+    for curve in found:
+        curve["fresh"] = curve["favourite"] and _rerun(curve, fresh[curve["id"]])
+    results = [read_json(file) for file in judged]
+    facts = {
+        "base_seed": stamp["base_seed"],
+        "readings": {study["name"]: len(study["readings"]) for study in results},
+        "rankings": [study["ranking"] for study in results if study["ranking"]],
+    }
+    save(_dataset(found).assign_attrs(stamp, settings=json.dumps(studies)), dataset)
+    brief = [{key: value for key, value in c.items() if key != "points"} for c in found]
+    write_json(summary, facts | {"claims": brief})
+    pictures = {curve["id"]: _picture(curve) for curve in found}
+    context = {"curves": found, "pictures": pictures, "studies": studies, "changes": changes}
+    write_page("sensitivity.html", page, **facts, **context)

@@ -1,0 +1,156 @@
+"""Scratch copies of the project, driven through the real `snakemake` command."""
+
+import fcntl
+import os
+import re
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+import yaml
+from hypothesis import settings
+
+from neuraltd.pipeline.nested import merged
+from neuraltd.storage import load_runs
+
+ROOT = Path(__file__).resolve().parent.parent
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def read_yaml(path):
+    return yaml.safe_load(path.read_text(encoding="utf-8"))
+
+
+@dataclass
+class Project:
+    root: Path
+
+    @classmethod
+    def copy(cls, root, experiments=None):
+        """The whole project or, at quick scale in config.yaml itself, only some experiments."""
+        for folder in ("src", "workflow", "envs"):
+            ignore = shutil.ignore_patterns("__pycache__")
+            shutil.copytree(ROOT / folder, root / folder, ignore=ignore)
+        (root / "reports").mkdir()
+        for file in [ROOT / "Snakefile", ROOT / "config.yaml", *ROOT.glob("reports/expected*")]:
+            shutil.copy(file, root / file.relative_to(ROOT))
+        project = cls(root)
+        if experiments:
+            project._keep_only(experiments)
+        return project
+
+    def _keep_only(self, experiments):
+        full = read_yaml(ROOT / "config.yaml")
+        quick = merged(full, read_yaml(ROOT / "workflow/quick.yaml"))
+        config = {key: full[key] for key in ("outdir", "seed", "reference")}
+        config |= {name: quick[name] for name in experiments}
+        (self.root / "config.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
+        rules = self.root / "workflow/rules/figures.smk"
+        for run in list(self.root.glob("src/neuraltd/experiments/*/run.py")):
+            if (name := run.parent.name) not in experiments:
+                shutil.rmtree(run.parent)
+                rule = rf'use rule draw as \w+ with:\s+output:\s+figure\("{name}",.*\n'
+                rules.write_text(re.sub(rule, "", rules.read_text()))
+
+    def start(self, *arguments, cores=2, env=None, **options):
+        return subprocess.Popen(
+            [sys.executable, "-m", "snakemake", "--cores", str(cores), *map(str, arguments)],
+            cwd=self.root,
+            env=os.environ | (env or {}),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            **options,
+        )
+
+    def run(self, *arguments, fails=False, **options):
+        """What the command printed."""
+        process = self.start(*arguments, **options)
+        output, _ = process.communicate(timeout=1200)
+        assert (process.returncode != 0) == fails, output[-6000:]
+        return output
+
+    def jobs(self, *arguments, **options):
+        """The jobs that ran: rules by name, and training as `experiment first-last`."""
+        output = self.run(*arguments, **options)
+        trained = re.findall(r"^ +output: .*jobs/(\w+)-\w+/(\d+-\d+)\.nc$", output, re.MULTILINE)
+        rules = set(re.findall(r"^(?:local)?rule (\w+):$", output, re.MULTILINE))
+        return rules - {"train", "all"} | {" ".join(batch) for batch in trained}
+
+    def edit(self, file, old, new):
+        path = self.root / file
+        text = path.read_text(encoding="utf-8")
+        assert old in text
+        path.write_text(text.replace(old, new, 1), encoding="utf-8")
+
+    def append(self, file, text):
+        with (self.root / file).open("a", encoding="utf-8") as opened:
+            opened.write(text)
+
+    def data(self, experiment, outdir="."):
+        return load_runs(self.root / outdir / "results" / f"{experiment}.nc")
+
+
+def built_once(tmp_path_factory, name, build):
+    """A project that all of pytest's worker processes share."""
+    base = tmp_path_factory.getbasetemp()
+    base = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+    with (base / f"{name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (base / f"{name}.done").exists():
+            shutil.rmtree(base / name, ignore_errors=True)
+            build(base / name)
+            (base / f"{name}.done").touch()
+    return Project(base / name)
+
+
+@pytest.fixture(scope="session")
+def root():
+    return ROOT
+
+
+@pytest.fixture(scope="session")
+def committed():
+    """config.yaml, as Snakemake reads it."""
+    return read_yaml(ROOT / "config.yaml")
+
+
+@pytest.fixture(scope="session")
+def quick_config(committed):
+    return merged(committed, read_yaml(ROOT / "workflow/quick.yaml"))
+
+
+@pytest.fixture(scope="session")
+def quick(tmp_path_factory):
+    """The whole project after the quick workflow. Tests leave its results as they are."""
+
+    def build(root):
+        Project.copy(root).run("--configfile", "workflow/quick.yaml")
+
+    return built_once(tmp_path_factory, "quick", build)
+
+
+@pytest.fixture(scope="session")
+def finished(tmp_path_factory):
+    """A project of two small experiments, fully built."""
+
+    def build(root):
+        Project.copy(root, ["two_state", "baird"]).run()
+
+    return built_once(tmp_path_factory, "finished", build)
+
+
+@pytest.fixture
+def project(finished, tmp_path):
+    """A copy of `finished` for one test to change, in a folder with an awkward name."""
+    return Project(shutil.copytree(finished.root, tmp_path / "my répliqué"))
+
+
+@pytest.fixture
+def new_project(tmp_path):
+    return lambda experiments: Project.copy(tmp_path / "project", experiments)

@@ -1,0 +1,130 @@
+# Every rule at small scale: snakemake --cores 8 --configfile workflow/quick.yaml
+outdir: quick
+reference: expected.quick.json
+
+two_state:
+  seeds: 3
+  batch: 3
+  episodes: 150
+
+beta_grid:
+  seeds: 3
+  batch: 3
+  episodes: 150
+  beta_v: [0, 0.01, 1]
+  beta_w: [0, 0.01, 1]
+
+correction_trace:
+  seeds: 3
+  batch: 3
+  episodes: 150
+
+two_state_diagnosis:
+  seeds: 3
+  batch: 3
+  episodes: 150
+  alphas: [0.001, 0.01]
+
+octopus:
+  seeds: 2
+  batch: 2
+  episodes: 40
+  max_steps: 30
+  goal: [7, 0.7]  # within reach of so short an episode
+  late_episodes: 20
+
+baird:
+  seeds: 2
+  batch: 2
+  transitions: 2000
+  iterations: 200
+
+baird_diagnosis:
+  seeds: 2
+  batch: 2
+  transitions: 2000
+  iterations: 200
+  regularisers: [1.0e-6, 1.0e-5]
+  sample_sizes: [1000, 3000]
+
+convergence:
+  seeds: 2
+  batch: 2
+  steps: [0.01, 0.001]
+  iterations: 100
+  transitions: 200
+
+generalisation:
+  seeds: 2
+  batch: 2
+  depths: [1, 2]
+  widths: [5]
+  sample_sizes: [50, 200, 1500]
+  iterations: 200
+  test_transitions: 500
+
+off_policy:
+  seeds: 2
+  batch: 2
+  transitions: 400
+  test_states: 50
+  roll_outs: 10
+  newton_iterations: 50
+  gradient_iterations: 200
+  surface_points: 10
+
+off_policy_diagnosis:
+  seeds: 2
+  batch: 2
+  transitions: 400
+  test_states: 50
+  roll_outs: 10
+  table_points: 20
+  table_states: 4000
+  regression:
+    roll_outs: 2
+    iterations: 30
+  iterations: 30
+
+cartpole:
+  seeds: 3
+  batch: 3
+  samples: [50, 200]
+  sweeps: 8
+
+sensitivity:
+  two_state:
+    readings: 2
+    fixed: {seeds: 2, batch: 2, episodes: 15}
+
+  beta_grid:
+    readings: 2
+    fixed: {seeds: 2, batch: 2, episodes: 15}
+
+  correction_trace:
+    readings: 2
+    fixed: {seeds: 2, batch: 2, episodes: 15}
+
+  octopus:
+    fixed: {seeds: 2, batch: 2, episodes: 20, late_episodes: 10, max_steps: 30, goal: [7, 0.7]}
+    choices:
+      init_scales: [[0.1], [0.5]]
+      inputs: [scaled]
+      search_bounds: [projected]
+      search_start: [mid_range]
+      action_set: [muscles]
+      discrete_exploration: [epsilon_greedy]
+
+  octopus_exploration:
+    fixed: {seeds: 2, batch: 2, episodes: 20, late_episodes: 10, max_steps: 30, goal: [7, 0.7]}
+    choices:
+      continuous_exploration: [epsilon_greedy, gaussian]
+
+  octopus_beta:
+    fixed: {seeds: 2, batch: 2, episodes: 20, late_episodes: 10, max_steps: 30, goal: [7, 0.7]}
+    choices:
+      beta: [[0.1, 0.0001], [1, 0.01]]
+
+  cartpole:
+    readings: 2
+    fixed: {seeds: 2, batch: 2, samples: [50, 200], sweeps: 3}

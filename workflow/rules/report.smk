@@ -1,0 +1,49 @@
+use rule gather as judge with:
+    input:
+        inputs(lambda wildcards: plan.judge),
+    output:
+        plan.path("reports/claims.json"),
+        plan.path("reports/summaries.json"),
+    log:
+        plan.path("logs/judge.log"),
+    benchmark:
+        plan.path("logs/judge.tsv")
+    params:
+        order=order(lambda wildcards: plan.judge),
+
+
+use rule gather as index with:
+    input:
+        inputs(lambda wildcards: plan.report),
+    output:
+        plan.path("reports/index.html"),
+    log:
+        plan.path("logs/index.log"),
+    benchmark:
+        plan.path("logs/index.tsv")
+    params:
+        order=order(lambda wildcards: plan.report),
+
+
+# These two have no output, so they always run.
+for name in ("verify", "update_reference"):
+
+    rule:
+        name:
+            name
+        input:
+            inputs(lambda wildcards, name=name: getattr(plan, name)),
+        log:
+            plan.path(f"logs/{name}.log"),
+        benchmark:
+            plan.path(f"logs/{name}.tsv")
+        localrule: True
+        conda:
+            ENVIRONMENT
+        resources:
+            mem_mb=1000,
+            runtime=5,
+        params:
+            order=order(lambda wildcards, name=name: getattr(plan, name)),
+        shell:
+            RUN
