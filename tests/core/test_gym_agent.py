@@ -89,12 +89,12 @@ def test_divergence_warns_and_leaves_no_network():
 @pytest.mark.parametrize("actions", ["continuous", "discrete"])
 @pytest.mark.parametrize("reading", [{}, {"inputs": "raw", "search_start": "last_action"}])
 def test_a_workflow_arm_network_replays_its_stored_poses(actions, reading):
-    runs = workflow_runs("octopus", episodes=2, late_episodes=1, max_steps=2, frames=3, **reading)
+    runs = workflow_runs("octopus", episodes=2, late_episodes=1, max_steps=40, frames=41, **reading)
     which = {"method": "greedy_gq", "actions": actions, "init_scale": 0.5, "seed": 1}
-    env = gym.make("neuraltd/OctopusArm-v0", actions=actions, max_steps=2)
+    env = gym.make("neuraltd/OctopusArm-v0", actions=actions, max_steps=40)
     episode = QNetwork.from_run(runs, **which).replay(env)
     poses = outline(episode.observation.values)
-    np.testing.assert_allclose(poses, runs.pose.sel(which)[1:], atol=1e-6)
+    np.testing.assert_array_equal(poses, runs.pose.sel(which)[1:])
     with pytest.raises(ValueError, match="no network"):
         QNetwork.from_run(runs, **which | {"method": "random"})
 

@@ -88,7 +88,8 @@ def train_greedy_gq(
     inputs = encoding.shift.size + encoding.action_inputs
     weights = initial_weights(seeds.rng(0, Purpose.WEIGHTS), inputs, hidden, scale)
     network = QNetwork(weights, encoding, hidden, search_iterations=iterations)
-    player, rng = Player(network, rule, exploration == noisy), seeds.rng(0, Purpose.EXPLORATION)
+    player = Player(network, rule, lanes=1, noisy=exploration == noisy)
+    rng = seeds.rng(0, Purpose.EXPLORATION)
     returns, steps = np.full((2, len(levels)), np.nan)
     with tqdm(levels, "Greedy-GQ", unit="episode", disable=not progress) as bar:
         for episode, level in enumerate(bar):

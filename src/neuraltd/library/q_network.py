@@ -21,7 +21,7 @@ from neuraltd.learners.greedy_gq import Rule
 from neuraltd.library.checks import floats, whole
 from neuraltd.library.encoding import Encoding
 from neuraltd.library.workflow_networks import workflow_network
-from neuraltd.networks.block import Block
+from neuraltd.networks.block import LANES, Block
 
 KIND = "q_network"
 Source = xr.Dataset | str | os.PathLike[str]
@@ -37,9 +37,9 @@ class Transition(NamedTuple):
 
 
 class Player:
-    """One agent of `q_agent`, in a block of a single lane, facing a Gymnasium environment."""
+    """One agent of `q_agent`, in lane 0 of a block, facing a Gymnasium environment."""
 
-    def __init__(self, network: "QNetwork", rule: Rule, noisy: bool = False) -> None:
+    def __init__(self, network: "QNetwork", rule: Rule, lanes: int, noisy: bool = False) -> None:
         self.encoding = code = network.encoding
         self.iterations = network.search_iterations
         self.policy = q_agent.Policy(
@@ -47,7 +47,7 @@ class Player:
         )
         shape = code.shift.size, code.action_inputs, network.hidden
         choices = 1 if code.choices is None else len(code.choices)
-        self.agent: Block = q_agent.make_agents(*shape, choices, 1, q=())
+        self.agent: Block = q_agent.make_agents(*shape, choices, lanes, q=())
         q_agent.install(self.agent, 0, network.weights, rule, self.policy)
 
     def respond(self, observation: ArrayLike, name: str = "observation") -> Any:
@@ -65,7 +65,7 @@ class Player:
         max_steps: int,
         training: tuple[np.random.Generator, float, float] | None = None,
     ) -> Iterator[Transition]:
-        """Play on from a reset: greedily, or training with (generator, level, discount).
+        """Play on from a reset: greedily, or, in one lane, training with (rng, level, γ).
 
         Stops early if the TD error overflows, which leaves `agent.delta` not finite.
         """
@@ -110,7 +110,8 @@ class QNetwork:
 
     @cached_property
     def _player(self) -> Player:
-        return Player(self, Rule(0.0, 0.0, biases=self.biases))
+        """As wide as the workflow's blocks: one lane rounds otherwise, and the arm is chaotic."""
+        return Player(self, Rule(0.0, 0.0, biases=self.biases), LANES)
 
     def __call__(self, observation: ArrayLike, action: ArrayLike) -> float:
         """Q(s, a)."""
