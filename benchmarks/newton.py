@@ -14,10 +14,10 @@ import numpy as np
 from benchmarks.harness import Comparison
 from benchmarks.peers import newton_jax as peer
 from neuraltd.compiled import Floats, kernel
-from neuraltd.learners.normal_equations import WIDE
 from neuraltd.learners.td_minimisation import Optimiser, Transitions, minimise
 from neuraltd.networks.mlp import Network
-from neuraltd.networks.vectors import load, store
+from neuraltd.simd.arrays import load, store
+from neuraltd.simd.linear_algebra import WIDE
 
 STEP = 1e-4
 SUMS = 8 * WIDE  # as many independent sums as one tile of the Gram matrix keeps in registers

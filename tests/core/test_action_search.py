@@ -6,8 +6,8 @@ from scipy.optimize import minimize
 
 from neuraltd.compiled import kernel
 from neuraltd.learners.action_search import conjugate_gradient, search_shapes, value_choices
-from neuraltd.networks.block import LANES, Block
 from neuraltd.networks.tanh_network import network_shapes
+from neuraltd.simd.block import LANES, Block
 
 STATES, ACTIONS, HIDDEN = 2, 5, 7
 

@@ -6,7 +6,7 @@ from scipy.special import softmax as boltzmann
 
 from neuraltd.compiled import kernel
 from neuraltd.learners.exploration import epsilon_greedy, gaussian, greedy, schedule, softmax
-from neuraltd.networks.block import Block, rows
+from neuraltd.simd.block import Block, rows
 
 DRAWS = 12_000
 VALUES = [1.0, 3.0, 2.5, 3.0]

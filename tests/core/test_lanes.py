@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from neuraltd.compiled import kernel
-from neuraltd.networks.block import Block, rows
-from neuraltd.networks.lanes import any_lane, where
-from neuraltd.networks.tanh import tanh
+from neuraltd.simd.block import Block, rows
+from neuraltd.simd.lanes import any_lane, where
+from neuraltd.simd.tanh import tanh
 
 
 def arithmetic(block):

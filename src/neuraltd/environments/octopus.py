@@ -20,8 +20,8 @@ from neuraltd.environments.octopus_model import (
     STATE_SIZE,
     UPPER,
 )
-from neuraltd.networks.block import LANES, Block, Field
-from neuraltd.networks.lanes import Lanes, where
+from neuraltd.simd.block import LANES, Block, Field
+from neuraltd.simd.lanes import Lanes, where
 
 Vector: TypeAlias = tuple[Lanes, Lanes]
 Node: TypeAlias = tuple[Lanes, Lanes, Lanes, Lanes]  # x, y, vx, vy

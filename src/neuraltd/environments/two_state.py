@@ -1,7 +1,7 @@
 """Lee & Anderson's two-state model (section IV.A). States and actions are numbered 1 and 2."""
 
 from neuraltd.compiled import inlined
-from neuraltd.networks.lanes import Lanes, where
+from neuraltd.simd.lanes import Lanes, where
 
 BEST_REWARD = 2.0
 WORST_REWARD = 1.0

@@ -20,9 +20,9 @@ from neuraltd.learners.two_state_training import (
     Training,
     Updates,
 )
-from neuraltd.networks.block import LANES
 from neuraltd.seeds import Seeds
 from neuraltd.settings import Count, Discount, Number, Positive, Rate, Section, Units, ours, paper
+from neuraltd.simd.block import LANES
 
 SHORT_PROBE = {"episodes": 3, "steps": 10, "alpha_v": 0.01, "alpha_w": 0.01}
 

@@ -10,10 +10,10 @@ units of the network's inputs, and `share` holds the state's part of xᵀv (see 
 """
 
 from neuraltd.compiled import inlined, kernel
-from neuraltd.networks.block import Block, Field, Shape
-from neuraltd.networks.lanes import Lanes, Mask, any_lane, where
-from neuraltd.networks.tanh import tanh
 from neuraltd.networks.tanh_network import slope
+from neuraltd.simd.block import Block, Field, Shape
+from neuraltd.simd.lanes import Lanes, Mask, any_lane, where
+from neuraltd.simd.tanh import tanh
 
 FIRST_SCALE = 1e-6  # Møller's λ₁
 FLAT = 1e-9  # the search ends where the gradient, within the bounds, is shorter than this

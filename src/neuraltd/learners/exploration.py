@@ -10,9 +10,9 @@ from typing import Literal
 import numpy as np
 
 from neuraltd.compiled import Floats, inlined
-from neuraltd.networks.block import Field
-from neuraltd.networks.lanes import Lanes, Mask, where
-from neuraltd.networks.tanh import tanh
+from neuraltd.simd.block import Field
+from neuraltd.simd.lanes import Lanes, Mask, where
+from neuraltd.simd.tanh import tanh
 
 DiscreteExploration = Literal["epsilon_greedy", "greedy", "softmax"]
 ContinuousExploration = Literal["epsilon_greedy", "greedy", "gaussian"]

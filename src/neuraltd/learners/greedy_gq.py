@@ -20,9 +20,9 @@ from typing import Literal
 import numpy as np
 
 from neuraltd.compiled import Bools, inlined
-from neuraltd.networks.block import LANES, Block, Shape
-from neuraltd.networks.lanes import Lanes, where
 from neuraltd.networks.tanh_network import dot, network_shapes, slope
+from neuraltd.simd.block import LANES, Block, Shape
+from neuraltd.simd.lanes import Lanes, where
 
 Projection = Literal["unit", "layer", "global"]
 

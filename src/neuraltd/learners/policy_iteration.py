@@ -16,8 +16,9 @@ from neuraltd.environments import cartpole
 from neuraltd.environments.cartpole import N_ACTIONS, N_STATE
 from neuraltd.learners.td_minimisation import Optimiser, Transitions, minimise
 from neuraltd.networks.mlp import Network, dense
-from neuraltd.networks.mlp_passes import LANES, Passes, forward_in_blocks, inner, outer
-from neuraltd.networks.vectors import LINE
+from neuraltd.networks.mlp_passes import STRIP, Passes, forward_in_blocks
+from neuraltd.simd.allocation import LINE
+from neuraltd.simd.kernels import inner, outer
 
 N_INPUTS = N_STATE + 1
 _forward = forward_in_blocks(LINE)
@@ -75,7 +76,7 @@ class Player:
     def __init__(self, network: Network, schedule: Schedule) -> None:
         if network.sizes[0] != N_INPUTS:
             raise ValueError(f"network must have {N_INPUTS} inputs, not {network.sizes[0]}")
-        self._schedule, self._passes = schedule, network.passes(LANES)
+        self._schedule, self._passes = schedule, network.passes(STRIP)
         self._shape = (network.n_weights,)
 
     def collect(self, weights: Floats, streams: Streams) -> Transitions:

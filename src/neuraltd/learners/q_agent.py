@@ -28,9 +28,9 @@ from neuraltd.learners.action_search import (
     value_choices,
 )
 from neuraltd.learners.greedy_gq import Rule, configure, network_agents, td_error, update
-from neuraltd.networks.block import LANES, Block, Shape
-from neuraltd.networks.lanes import Lanes, Mask, any_lane, where
 from neuraltd.networks.tanh_network import forward, set_weights, state_share
+from neuraltd.simd.block import LANES, Block, Shape
+from neuraltd.simd.lanes import Lanes, Mask, any_lane, where
 
 DICTATED = -1.0
 _SWITCHES = ("low", "high", "noisy", "from_last", "unconstrained", "next_is_taken")

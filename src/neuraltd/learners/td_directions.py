@@ -14,29 +14,21 @@ from typing import NamedTuple
 import numpy as np
 
 from neuraltd.compiled import Bools, Floats
-from neuraltd.learners.normal_equations import DEPTH, add_products, clear, dot, rows_for, solve
 from neuraltd.networks.mlp import Network
 from neuraltd.networks.mlp_passes import (
-    LANES,
+    STRIP,
     Passes,
     add_gradient,
     add_jacobian,
     backward,
     forward,
-    inner,
-    outer,
     place,
 )
-from neuraltd.networks.vectors import (
-    LINE,
-    aligned_zeros,
-    element,
-    filled,
-    load,
-    store,
-    total,
-    transpose,
-)
+from neuraltd.simd.allocation import LINE, padded_zeros
+from neuraltd.simd.arrays import element, load, store, transpose
+from neuraltd.simd.kernels import inner, outer
+from neuraltd.simd.lanes import filled, total
+from neuraltd.simd.linear_algebra import DEPTH, add_products, clear, dot, rows_for, solve
 
 CHUNK = DEPTH - 1
 
@@ -56,7 +48,7 @@ class Work(NamedTuple):
     """Scratch arrays. `terms` describes the current chunk, and is zero beyond its transitions."""
 
     terms: Floats  # the factors of f(s) and of each f(s′) in e, a row each, then e itself
-    jacobian: Floats  # Jᵀ, of all transitions or of LANES of them; or the gradient's partial sums
+    jacobian: Floats  # Jᵀ, of all transitions or of STRIP of them; or the gradient's partial sums
     rows: Floats  # [J e] of one chunk
     system: Floats
     solution: Floats  # (1, unknowns)
@@ -76,16 +68,16 @@ def make_work(network: Network, batch: Batch, newton: bool, rule: Rule) -> tuple
     (samples, successors), size = batch.discounts.shape, network.n_weights
     rows = system = solution = np.empty((0, 0))
     if not newton:
-        jacobian = aligned_zeros(1, LINE * size)
+        jacobian = padded_zeros(1, LINE * size)
     elif rule.whole_jacobian:
-        jacobian = aligned_zeros(size + 1, samples + LANES)
+        jacobian = padded_zeros(size + 1, samples + STRIP)
     else:
-        jacobian, rows = aligned_zeros(rows_for(size), LANES), aligned_zeros(DEPTH, size + 1)
+        jacobian, rows = padded_zeros(rows_for(size), STRIP), padded_zeros(DEPTH, size + 1)
     if newton and rule.regulariser > 0:
         unknowns = samples if rule.whole_jacobian else size
-        both = aligned_zeros(rows_for(unknowns) + 1, unknowns + 1)
+        both = padded_zeros(rows_for(unknowns) + 1, unknowns + 1)
         system, solution = both[:-1], both[-1:]
-    terms = aligned_zeros(successors + 2, DEPTH)
+    terms = padded_zeros(successors + 2, DEPTH)
     work = Work(terms, jacobian, rows, system, solution, np.zeros(size))
     return network.passes((1 + successors) * DEPTH), work
 
@@ -116,7 +108,7 @@ def _residuals(
         shift = 1
         place(passes.phi, batch.successors, first + count - 1, 1, 1, count)
     else:
-        shift = -(-count // LANES) * LANES
+        shift = -(-count // STRIP) * STRIP
         for m in range(successors):
             at = first * successors + m
             place(passes.phi, batch.successors, at, successors, count, (m + 1) * shift)
@@ -124,8 +116,8 @@ def _residuals(
     forward(passes, weights, columns)
 
     for m in range(successors + 2):
-        for n in range(count // LANES * LANES, DEPTH, LANES):
-            store(terms, (m, n), filled(0.0, LANES))
+        for n in range(count // STRIP * STRIP, DEPTH, STRIP):
+            store(terms, (m, n), filled(0.0, STRIP))
     roots, rewards = batch.roots[first:], batch.rewards[first:]
     for n in range(count):
         terms[0, n] = roots[n]
@@ -133,12 +125,12 @@ def _residuals(
     for m in range(successors):
         for n in range(count):
             terms[m + 1, n] = -roots[n] * element(batch.discounts, (first + n, m))
-    squares = filled(0.0, LANES)
-    for n in range(0, count, LANES):
-        residual = load(terms, (successors + 1, n), LANES)  # √ρ (−r + f(s) − γ f(s′))
+    squares = filled(0.0, STRIP)
+    for n in range(0, count, STRIP):
+        residual = load(terms, (successors + 1, n), STRIP)  # √ρ (−r + f(s) − γ f(s′))
         for m in range(successors + 1):
-            values = load(passes.phi, (output, n + m * shift), LANES)
-            residual += load(terms, (m, n), LANES) * values
+            values = load(passes.phi, (output, n + m * shift), STRIP)
+            residual += load(terms, (m, n), STRIP) * values
         store(terms, (successors + 1, n), residual)
         squares += residual * residual
     loss = total(squares) / (2 * samples)
@@ -171,10 +163,10 @@ def gradient_direction(
         for n in range(psi.shape[1]):
             psi[output, n] = 0.0
         for m in range(parts):
-            for n in range(0, count, LANES):
-                pull = load(terms, (m, n), LANES) * load(terms, (len(terms) - 1, n), LANES)
+            for n in range(0, count, STRIP):
+                pull = load(terms, (m, n), STRIP) * load(terms, (len(terms) - 1, n), STRIP)
                 where = (output, n + m * shift)
-                store(psi, where, load(psi, where, LANES) + pull)
+                store(psi, where, load(psi, where, STRIP) + pull)
         backward(passes, weights, columns)
         add_gradient(passes, columns, sums)
     for w in range(len(weights)):
@@ -189,18 +181,18 @@ def linearise(passes: Passes, weights: Floats, batch: Batch, rule: Rule, work: W
     for first in range(0, len(batch.rewards), CHUNK):
         share, count, shift, parts, columns = _residuals(passes, weights, batch, rule, terms, first)
         loss += share
-        for n in range(0, columns, LANES):
-            store(passes.psi, (len(passes.psi) - 1, n), filled(1.0, LANES))
+        for n in range(0, columns, STRIP):
+            store(passes.psi, (len(passes.psi) - 1, n), filled(1.0, STRIP))
         backward(passes, weights, columns)
-        for n in range(0, count, LANES):
+        for n in range(0, count, STRIP):
             at = first + n if rule.whole_jacobian else 0
             for m in range(parts):
-                factor = load(terms, (m, n), LANES)
+                factor = load(terms, (m, n), STRIP)
                 add_jacobian(passes, n + m * shift, factor, jacobian, at, m == 0)
-            store(jacobian, (size, at), load(terms, (len(terms) - 1, n), LANES))
+            store(jacobian, (size, at), load(terms, (len(terms) - 1, n), STRIP))
             if not rule.whole_jacobian:
                 for w in range(0, size + 1, LINE):
-                    for lane in range(0, LANES, LINE):
+                    for lane in range(0, STRIP, LINE):
                         transpose(jacobian, work.rows, w, lane, (n + lane, w))
         if not rule.whole_jacobian:
             add_products(work.rows, 0, count, 1.0, work.system, 0, size, size + 1)

@@ -20,7 +20,8 @@ from neuraltd.learners.td_directions import (
     pseudo_inverse_direction,
 )
 from neuraltd.networks.mlp import Network, dense
-from neuraltd.networks.mlp_passes import Passes, outer
+from neuraltd.networks.mlp_passes import Passes
+from neuraltd.simd.kernels import outer
 
 
 class Transitions(NamedTuple):

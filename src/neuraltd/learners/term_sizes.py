@@ -4,8 +4,8 @@ import numpy as np
 
 from neuraltd.compiled import inlined
 from neuraltd.learners.greedy_gq import estimates, hidden_terms, output_h, output_terms
-from neuraltd.networks.block import Block, Field
-from neuraltd.networks.lanes import Lanes, where
+from neuraltd.simd.block import Block, Field
+from neuraltd.simd.lanes import Lanes, where
 
 SATURATED = 0.99
 

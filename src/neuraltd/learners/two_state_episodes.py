@@ -15,9 +15,9 @@ from neuraltd.learners.greedy_gq import (
     update,
 )
 from neuraltd.learners.term_sizes import TERMS, add_term_sizes
-from neuraltd.networks.block import Block, Field, rows
-from neuraltd.networks.lanes import Lanes, where
 from neuraltd.networks.tanh_network import dot, forward
+from neuraltd.simd.block import Block, Field, rows
+from neuraltd.simd.lanes import Lanes, where
 
 INPUTS = 2
 FEATURES = 4

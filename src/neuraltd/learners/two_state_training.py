@@ -18,9 +18,10 @@ from neuraltd.learners.two_state_episodes import (
     episodes_kernel,
     new_agents,
 )
-from neuraltd.networks.block import LANES, Block, aligned_zeros
 from neuraltd.networks.tanh_network import get_weights, initial_weights, set_weights, weight_count
 from neuraltd.seeds import Purpose, Seeds
+from neuraltd.simd.allocation import aligned_zeros
+from neuraltd.simd.block import LANES, Block
 
 Coding = Literal["one_two", "zero_one", "plus_minus"]
 Model = Literal["network", "linear", "tabular"]

@@ -21,7 +21,7 @@ from neuraltd.learners.greedy_gq import Rule
 from neuraltd.library.checks import floats, whole
 from neuraltd.library.encoding import Encoding
 from neuraltd.library.workflow_networks import workflow_network
-from neuraltd.networks.block import LANES, Block
+from neuraltd.simd.block import LANES, Block
 
 KIND = "q_network"
 Source = xr.Dataset | str | os.PathLike[str]

@@ -9,15 +9,17 @@ import numpy as np
 
 from neuraltd.compiled import Floats, Ints
 from neuraltd.networks.mlp_passes import (
-    LANES,
+    STRIP,
     Passes,
     add_jacobian,
     backward,
     forward,
-    outer,
     place,
 )
-from neuraltd.networks.vectors import aligned_zeros, filled, store
+from neuraltd.simd.allocation import padded_zeros
+from neuraltd.simd.arrays import store
+from neuraltd.simd.kernels import outer
+from neuraltd.simd.lanes import filled
 
 Activation = Literal["bent_identity", "softplus"]
 Distribution = Literal["uniform", "normal"]
@@ -72,9 +74,9 @@ class Network:
         )
 
     def passes(self, columns: int) -> Passes:
-        """Room for the passes over this many states, a multiple of LANES."""
+        """Room for the passes over this many states, a multiple of STRIP."""
         units = sum(self.sizes) + len(self.sizes) - 1
-        both = aligned_zeros(2 * units, columns)
+        both = padded_zeros(2 * units, columns)
         both[self.layers[:, 2] - 1] = 1.0
         return Passes(self.layers, self.activation == "softplus", both[:units], both[units:])
 
@@ -89,8 +91,8 @@ class Network:
     def _evaluate(self, weights: Floats, states: Floats, derivatives: int) -> Floats:
         weights = dense("weights", weights, (self.n_weights,))
         states = dense("states", states, (len(states), self.sizes[0]))
-        out = np.empty((1 + derivatives, len(states) + LANES))
-        _evaluate(self.passes(LANES), weights, states, out[0], out[1:])
+        out = np.empty((1 + derivatives, len(states) + STRIP))
+        _evaluate(self.passes(STRIP), weights, states, out[0], out[1:])
         return out[:, : len(states)]
 
 
@@ -99,13 +101,13 @@ def _evaluate(
     passes: Passes, weights: Floats, states: Floats, values: Floats, jacobian: Floats
 ) -> None:
     output = len(passes.phi) - 1
-    for first in range(0, len(states), LANES):
-        count = min(LANES, len(states) - first)
+    for first in range(0, len(states), STRIP):
+        count = min(STRIP, len(states) - first)
         place(passes.phi, states, first, 1, count, 0)
         forward(passes, weights, count)
         for n in range(count):
             values[first + n] = passes.phi[output, n]
         if len(jacobian):
-            store(passes.psi, (output, 0), filled(1.0, LANES))
+            store(passes.psi, (output, 0), filled(1.0, STRIP))
             backward(passes, weights, count)
-            add_jacobian(passes, 0, filled(1.0, LANES), jacobian, first, True)
+            add_jacobian(passes, 0, filled(1.0, STRIP), jacobian, first, True)

@@ -1,40 +1,27 @@
 """Forward and backward passes of Gottwald et al.'s network, Eqs. 4 and 5, for any architecture.
 
 This module owns the layout. Each state is a column and each unit a row, so one vector operation
-serves LANES states however narrow the layer is, and no state's result depends on its neighbours.
+serves STRIP states however narrow the layer is, and no state's result depends on its neighbours.
 Rows hold the inputs, a constant 1, the first layer's units, a constant 1, ..., the output. In
 the flat weights, layer l is an (inputs + 1, outputs) row-major block whose last row is the bias.
 """
 
-import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-from neuraltd.compiled import Floats, Ints, kernel_with
-from neuraltd.networks.vectors import (
-    LINE,
-    REGISTER,
-    Vector,
-    absolute,
-    at_most,
-    copysign,
-    element,
-    filled,
-    fold,
-    load,
-    sqrt,
-    store,
-)
+import numpy as np
 
-LANES = 8 * REGISTER  # eight independent sums keep the multipliers busy
+from neuraltd.compiled import Floats, Ints
+from neuraltd.simd.allocation import LINE
+from neuraltd.simd.arrays import element, load, store
+from neuraltd.simd.kernels import inner, inner_inlined
+from neuraltd.simd.lanes import Lanes, filled, fold
+from neuraltd.simd.tanh import tanh
+from neuraltd.simd.target import REGISTER, REGISTER_COUNT
 
-# For kernels that allocate nothing and that only other kernels call. Without reference counts
-# and a Python wrapper they compile faster. An `outer` kernel keeps the wrapper.
-inner = kernel_with(_nrt=False, no_cpython_wrapper=True)
-inner_inlined = kernel_with(_nrt=False, no_cpython_wrapper=True, forceinline=True)
-outer = kernel_with(_nrt=False)
+STRIP = 8 * REGISTER  # the states in one vector: eight independent sums keep the multipliers busy
+TOGETHER = REGISTER_COUNT // 16  # the units that share one load of a strip: 1, or 2 if they fit
 
-_EXPM1_SERIES = tuple(1 / math.factorial(n) for n in range(10, 0, -1))
 _ATANH_SERIES = tuple(1 / n for n in range(33, 0, -2))
 
 
@@ -48,27 +35,21 @@ class Passes(NamedTuple):
 
 
 @inner_inlined
-def bent_identity(z: Vector) -> tuple[Vector, Vector]:
+def bent_identity(z: Lanes) -> tuple[Lanes, Lanes]:
     """σ(z) = (√(z² + 1) − 1)/2 + z, and σ′(z)."""
-    root = sqrt(z * z + 1.0)
+    root = np.sqrt(z * z + 1.0)
     return (root - 1.0) * 0.5 + z, 0.5 * z / root + 1.0
 
 
 @inner_inlined
-def softplus(z: Vector) -> tuple[Vector, Vector]:
-    """σ(z) = log(1 + eᶻ) and σ′(z), to a few 1e-16. Series replace libm, which is scalar."""
-    x = at_most(absolute(z), 40.0) * (-1 / 64)
-    expm1 = series = 0.0 * x
-    for term in _EXPM1_SERIES:
-        expm1 = expm1 * x + term
-    expm1 = expm1 * x
-    for _ in range(6):
-        expm1 = expm1 * (expm1 + 2.0)  # doubles the argument, up to −|z|
-    ratio = (expm1 + 1.0) / (expm1 + 3.0)  # log(1 + e) = 2 atanh(e / (2 + e))
+def softplus(z: Lanes) -> tuple[Lanes, Lanes]:
+    """σ(z) = log(1 + eᶻ) and σ′(z), to about 1e-15. A series replaces libm, which is scalar."""
+    t = tanh(0.5 * z)
+    ratio = (1.0 - abs(t)) / (3.0 + abs(t))  # log(1 + exp(−|z|)) = 2 atanh(ratio)
+    series = 0.0 * t
     for term in _ATANH_SERIES:
         series = series * (ratio * ratio) + term
-    value = 0.5 * (z + absolute(z)) + 2.0 * ratio * series
-    return value, 0.5 + copysign(1.0 / (expm1 + 2.0) - 0.5, z)
+    return 0.5 * (z + abs(z)) + 2.0 * ratio * series, 0.5 + 0.5 * t
 
 
 @inner
@@ -102,29 +83,41 @@ def forward_in_blocks(lanes: int) -> Callable[[Passes, Floats, int], None]:
     return forward
 
 
-forward = forward_in_blocks(LANES)
+forward = forward_in_blocks(STRIP)
+
+
+@inner_inlined
+def _partner(unit: int, units: int) -> int:
+    """The unit that is worked on together with this one, or itself if it is alone."""
+    return min(unit + 1, units - 1) if TOGETHER == 2 else unit
 
 
 @inner
 def backward(passes: Passes, weights: Floats, columns: int) -> None:
     """ψ_{l−1} = Σ_{l−1} W_l ψ_l of Eq. 5, from the ψ_L that the caller put in the last row."""
     layers, _, _, psi = passes
-    for column in range(0, columns, LANES):
+    for column in range(0, columns, STRIP):
         for layer in range(len(layers) - 1, 0, -1):
             start, source, target, outputs = layers[layer]
-            for i in range(target - source - 1):
-                pulled = filled(0.0, LANES)
+            inputs = target - source - 1
+            for i in range(0, inputs, TOGETHER):
+                k = _partner(i, inputs)
+                first = second = filled(0.0, STRIP)
                 for j in range(outputs):
-                    weight = element(weights, (start + i * outputs + j,))
-                    pulled += weight * load(psi, (target + j, column), LANES)
-                store(psi, (source + i, column), pulled * load(psi, (source + i, column), LANES))
+                    pull = load(psi, (target + j, column), STRIP)
+                    first = first + element(weights, (start + i * outputs + j,)) * pull
+                    second = second + element(weights, (start + k * outputs + j,)) * pull
+                first = first * load(psi, (source + i, column), STRIP)
+                second = second * load(psi, (source + k, column), STRIP)
+                store(psi, (source + i, column), first)
+                store(psi, (source + k, column), second)
 
 
 @inner
 def add_jacobian(
-    passes: Passes, column: int, scale: Vector, jacobian: Floats, at: int, fresh: bool
+    passes: Passes, column: int, scale: Lanes, jacobian: Floats, at: int, fresh: bool
 ) -> None:
-    """Add scale · ψ_l ⊗ φ_{l−1} (Eq. 5) of LANES states to jacobian[weight, at:].
+    """Add scale · ψ_l ⊗ φ_{l−1} (Eq. 5) of STRIP states to jacobian[weight, at:].
 
     With `fresh`, what the Jacobian held there is overwritten.
     """
@@ -132,23 +125,32 @@ def add_jacobian(
     for layer in range(len(layers)):
         start, source, target, outputs = layers[layer]
         for j in range(outputs):
-            pull = scale * load(psi, (target + j, column), LANES)
+            pull = scale * load(psi, (target + j, column), STRIP)
             for i in range(target - source):
                 where = (start + i * outputs + j, at)
-                before = filled(0.0, LANES) if fresh else load(jacobian, where, LANES)
-                store(jacobian, where, before + pull * load(phi, (source + i, column), LANES))
+                before = filled(0.0, STRIP) if fresh else load(jacobian, where, STRIP)
+                store(jacobian, where, before + pull * load(phi, (source + i, column), STRIP))
+
+
+@inner_inlined
+def _add_share(sums: Floats, weight: int, products: Lanes) -> None:
+    where = (0, LINE * weight)
+    store(sums, where, load(sums, where, LINE) + fold(products, LINE))
 
 
 @inner
 def add_gradient(passes: Passes, columns: int, sums: Floats) -> None:
     """Add ψ_l ⊗ φ_{l−1} over all columns to LINE partial sums for each weight."""
     layers, _, phi, psi = passes
-    for column in range(0, columns, LANES):
+    for column in range(0, columns, STRIP):
         for layer in range(len(layers)):
             start, source, target, outputs = layers[layer]
-            for j in range(outputs):
-                pull = load(psi, (target + j, column), LANES)
+            for j in range(0, outputs, TOGETHER):
+                k = _partner(j, outputs)
+                first = load(psi, (target + j, column), STRIP)
+                second = load(psi, (target + k, column), STRIP)
                 for i in range(target - source):
-                    where = (0, LINE * (start + i * outputs + j))
-                    share = fold(pull * load(phi, (source + i, column), LANES), LINE)
-                    store(sums, where, load(sums, where, LINE) + share)
+                    inputs = load(phi, (source + i, column), STRIP)
+                    _add_share(sums, start + i * outputs + j, first * inputs)
+                    if k > j:
+                        _add_share(sums, start + i * outputs + k, second * inputs)

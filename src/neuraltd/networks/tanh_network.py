@@ -10,9 +10,9 @@ whose network has no biases. So `v[m]` is the paper's v⁽ᵐ⁾ and `w[hidden]`
 import numpy as np
 
 from neuraltd.compiled import Floats, inlined
-from neuraltd.networks.block import Block, Field, Shape
-from neuraltd.networks.lanes import Lanes
-from neuraltd.networks.tanh import tanh
+from neuraltd.simd.block import Block, Field, Shape
+from neuraltd.simd.lanes import Lanes
+from neuraltd.simd.tanh import tanh
 
 
 def network_shapes(inputs: int, hidden: int) -> dict[str, Shape]:

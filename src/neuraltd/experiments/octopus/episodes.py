@@ -19,9 +19,9 @@ from neuraltd.environments.octopus_model import ACTION_SIZE, STATE_SIZE, UPPER
 from neuraltd.learners import q_agent
 from neuraltd.learners.greedy_gq import Rule, overflowed
 from neuraltd.learners.q_agent import DICTATED, Policy, respond
-from neuraltd.networks.block import LANES, Block
-from neuraltd.networks.lanes import where
 from neuraltd.networks.tanh_network import get_weights
+from neuraltd.simd.block import LANES, Block
+from neuraltd.simd.lanes import where
 
 CHOICES = 6
 _PROGRESS = ("playing", "training", "recording", "steps", "bearing", "finished", "reached")

@@ -3,7 +3,7 @@
 import numpy as np
 
 from neuraltd.compiled import inlined
-from neuraltd.networks.lanes import Lanes, where
+from neuraltd.simd.lanes import Lanes, where
 
 _SATURATED = 20.0  # from here on, tanh rounds to 1
 

@@ -1,19 +1,20 @@
-"""Arithmetic on several independent runs at once.
+"""A vector of float64 *lanes* that compiled code keeps in registers, and its arithmetic.
 
-One small network gives a processor too little to do in parallel, so runs are trained side by
-side, one in each *lane* of a vector register. A kernel is written as for a single run, but each
-number in it stands for one number per lane. Under NUMBA_DISABLE_JIT=1 that is a numpy array of
-shape (lanes,); compiled, it is the type defined here, one LLVM vector. numba's own vectoriser does
-not do this dependably for loops as short as eight.
+One small network gives a processor too little to do in parallel, so independent runs, or samples,
+go side by side, one in each lane. A kernel is written as for a single one, but each number in it
+stands for one number per lane. Under NUMBA_DISABLE_JIT=1 that is a numpy array of shape (lanes,);
+compiled, it is the type defined here, one LLVM vector. LLVM's own vectoriser is not dependable on
+loops as short as eight, and will not hold a block of sums in registers across a loop.
 
 A kernel may use + - * / (also in place), unary minus, `abs`, `np.sqrt`, `np.copysign`, the six
-comparisons, & | ~ on their results, `where` and `any_lane`. Plain numbers mix in freely. No
-operation but `any_lane` lets one lane see another. `neuraltd.networks.block` holds the storage.
+comparisons, & | ~ on their results, and the functions below. Plain numbers mix in freely. Only
+`any_lane`, `fold` and `total` let one lane see another. A count of lanes must be a compile-time
+constant. `neuraltd.simd.block` and `neuraltd.simd.arrays` move lanes to and from memory.
 """
 
 import itertools
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -33,7 +34,7 @@ Lanes = Any
 Mask = Any
 """One truth value per lane."""
 
-_SCALARS = (types.Float, types.Integer, types.Boolean)
+SCALARS = (types.Float, types.Integer, types.Boolean)
 
 
 def where(condition: Mask, if_true: Lanes, if_false: Lanes) -> Lanes:
@@ -46,6 +47,23 @@ def any_lane(condition: Mask) -> bool:
     return bool(np.any(condition))
 
 
+def filled(value: float, count: int) -> Lanes:
+    """The same value in `count` lanes."""
+    return np.full(count, value, dtype=np.float64)
+
+
+def fold(values: Lanes, count: int) -> Lanes:
+    """Add the two halves until `count` lanes are left. Both counts are powers of two."""
+    while len(values) > count:
+        values = values[: len(values) // 2] + values[len(values) // 2 :]
+    return values
+
+
+def total(values: Lanes) -> float:
+    """The sum of all lanes, in the order of `fold`."""
+    return fold(values, 1)[0]
+
+
 class LanesType(types.Type):
     """numba's type for `Lanes`."""
 
@@ -55,7 +73,7 @@ class LanesType(types.Type):
 
     def unify(self, context: Any, other: types.Type) -> types.Type | None:
         """Let a sum start from the plain number 0.0."""
-        return self if isinstance(other, _SCALARS) else None
+        return self if isinstance(other, SCALARS) else None
 
 
 class MaskType(types.Type):
@@ -74,25 +92,42 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, kind, ir.VectorType(element, kind.count))
 
 
+def define(function: Any, typer: Callable[..., Any], lower: Callable[..., Any]) -> None:
+    """Give one of our functions its result type and its LLVM code."""
+    type_callable(function)(lambda context: typer)
+    lower_builtin(function, types.VarArg(types.Any))(lower)
+
+
+def lanes_of(count: types.Type) -> LanesType | None:
+    """The type with `count` lanes, if that is a compile-time constant."""
+    return LanesType(count.literal_value) if isinstance(count, types.IntegerLiteral) else None
+
+
+def shuffle(builder: Any, first: Any, second: Any, picks: Sequence[int]) -> Any:
+    """Emit the vector of these lanes of `first` and `second`, laid end to end."""
+    mask = ir.VectorType(cgutils.int32_t, len(picks))(list(picks))
+    return builder.shuffle_vector(first, second, mask)
+
+
 def _broadcast(context: Any, builder: Any, source: Any, target: LanesType, value: Any) -> Any:
     vector = context.get_value_type(target)(ir.Undefined)
     number = context.cast(builder, value, source, types.float64)
     first = builder.insert_element(vector, number, cgutils.int32_t(0))
-    return builder.shuffle_vector(first, vector, ir.VectorType(cgutils.int32_t, target.count)(None))
+    return shuffle(builder, first, vector, [0] * target.count)
 
 
-for _scalar in _SCALARS:
+for _scalar in SCALARS:
     lower_cast(_scalar, LanesType)(_broadcast)
 
 
 def _count(*operands: types.Type) -> int | None:
     """The number of lanes, if the operands are numbers and vectors of one length."""
     counts = {kind.count for kind in operands if isinstance(kind, LanesType | MaskType)}
-    numeric = all(isinstance(kind, (LanesType, MaskType, *_SCALARS)) for kind in operands)
+    numeric = all(isinstance(kind, (LanesType, MaskType, *SCALARS)) for kind in operands)
     return counts.pop() if numeric and len(counts) == 1 else None
 
 
-def _define(function: Any, takes: list[type], gives: Any, emit: Callable[..., Any]) -> None:
+def _lanewise(function: Any, takes: list[type], gives: Any, emit: Callable[..., Any]) -> None:
     """Compile `function` to `emit(builder, *vectors)`, broadcasting plain numbers first."""
 
     def result(*operands: types.Type) -> types.Type | None:
@@ -112,7 +147,7 @@ def _define(function: Any, takes: list[type], gives: Any, emit: Callable[..., An
         operands = zip(values, signature.args, takes, strict=True)
         return emit(builder, *(context.cast(builder, v, s, t(count)) for v, s, t in operands))
 
-    options = [(LanesType, *_SCALARS) if wanted is LanesType else (wanted,) for wanted in takes]
+    options = [(LanesType, *SCALARS) if wanted is LanesType else (wanted,) for wanted in takes]
     for kinds in itertools.product(*options):
         if LanesType in kinds or MaskType in kinds:
             lower_builtin(function, *kinds)(lower)
@@ -145,22 +180,38 @@ def _any_bit(builder: Any, mask: Any) -> Any:
     return builder.icmp_unsigned("!=", builder.bitcast(mask, bits), bits(0))
 
 
+def _filled(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return context.cast(builder, values[0], signature.args[0], signature.return_type)
+
+
+def _fold(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    vector, to_float = values[0], signature.return_type == types.float64
+    while (count := vector.type.count) > (1 if to_float else signature.return_type.count):
+        low = shuffle(builder, vector, vector, range(count // 2))
+        high = shuffle(builder, vector, vector, range(count // 2, count))
+        vector = builder.fadd(low, high, flags=["contract"])
+    return builder.extract_element(vector, cgutils.int32_t(0)) if to_float else vector
+
+
 _ONE: list[type] = [LanesType]
 _TWO = _ONE * 2
 for _name, _llvm in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
     for _operator in (getattr(operator, _name), getattr(operator, f"i{_name}")):
-        _define(_operator, _TWO, LanesType, _instruction(_llvm, flags=["contract"]))
+        _lanewise(_operator, _TWO, LanesType, _instruction(_llvm, flags=["contract"]))
 for _name, _symbol in dict(lt="<", le="<=", gt=">", ge=">=", eq="==", ne="!=").items():
-    _define(getattr(operator, _name), _TWO, MaskType, _comparison(_symbol))
-_define(operator.neg, _ONE, LanesType, _instruction("fneg"))
-_define(abs, _ONE, LanesType, _intrinsic("fabs"))
-_define(np.sqrt, _ONE, LanesType, _intrinsic("sqrt"))
-_define(np.copysign, _TWO, LanesType, _intrinsic("copysign"))
-_define(operator.and_, [MaskType, MaskType], MaskType, _instruction("and_"))
-_define(operator.or_, [MaskType, MaskType], MaskType, _instruction("or_"))
-_define(operator.invert, [MaskType], MaskType, lambda b, m: b.xor(m, m.type([1] * m.type.count)))
-_define(where, [MaskType, *_TWO], LanesType, _instruction("select"))
-_define(any_lane, [MaskType], lambda count: types.boolean, _any_bit)
+    _lanewise(getattr(operator, _name), _TWO, MaskType, _comparison(_symbol))
+_lanewise(operator.neg, _ONE, LanesType, _instruction("fneg"))
+_lanewise(abs, _ONE, LanesType, _intrinsic("fabs"))
+_lanewise(np.sqrt, _ONE, LanesType, _intrinsic("sqrt"))
+_lanewise(np.copysign, _TWO, LanesType, _intrinsic("copysign"))
+_lanewise(operator.and_, [MaskType, MaskType], MaskType, _instruction("and_"))
+_lanewise(operator.or_, [MaskType, MaskType], MaskType, _instruction("or_"))
+_lanewise(operator.invert, [MaskType], MaskType, lambda b, m: b.xor(m, m.type([1] * m.type.count)))
+_lanewise(where, [MaskType, *_TWO], LanesType, _instruction("select"))
+_lanewise(any_lane, [MaskType], lambda count: types.boolean, _any_bit)
+define(filled, lambda value, count: lanes_of(count), _filled)
+define(fold, lambda values, count: lanes_of(count), _fold)
+define(total, lambda values: types.float64, _fold)
 
 
 @overload(where)

@@ -3,21 +3,24 @@
 Both are sums of outer products, so one register-blocked routine serves them. It needs no packing
 and no call into BLAS, which at a few hundred unknowns cost as much as the arithmetic, and the
 order of its sums is fixed. Only upper triangles mean anything. All arrays come from
-`aligned_zeros`, because tiles overhang the edges: a system needs `rows_for(size)` rows.
+`padded_zeros`, because tiles overhang the edges: a system needs `rows_for(size)` rows.
 """
 
 import math
 from collections.abc import Callable
 
 from neuraltd.compiled import Floats
-from neuraltd.networks.mlp_passes import inner
-from neuraltd.networks.vectors import LINE, REGISTER, element, filled, load, store, total
+from neuraltd.simd.allocation import LINE
+from neuraltd.simd.arrays import element, load, store
+from neuraltd.simd.kernels import inner
+from neuraltd.simd.lanes import filled, total
+from neuraltd.simd.target import REGISTER, REGISTER_COUNT
 
 DEPTH = 128  # outer products added in one visit to a tile; their factors stay in the cache
 SPAN = 576  # columns that are worked on together, for the same reason
 
 # A tile is 8 rows of sums, which must fit the registers. Its width changes no result.
-WIDE, NARROW = (16, 8) if REGISTER == 8 else (4, 4)
+WIDE, NARROW = REGISTER * REGISTER_COUNT // 16, REGISTER
 
 
 def rows_for(size: int) -> int:

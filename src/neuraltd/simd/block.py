@@ -1,4 +1,4 @@
-"""The memory layout of runs that are trained side by side (see `neuraltd.networks.lanes`).
+"""The memory layout of runs that are trained side by side (see `neuraltd.simd.lanes`).
 
 A `Block` is a set of named float64 arrays, each with the lanes on its last axis, in one aligned
 buffer. Its shapes are part of its numba type, so a kernel that takes a block is compiled (and
@@ -39,14 +39,16 @@ from numba.extending import (
     unbox,
 )
 
-from neuraltd.networks.lanes import Lanes, LanesType
+from neuraltd.simd.allocation import LINE, aligned_zeros
+from neuraltd.simd.arrays import read, write
+from neuraltd.simd.lanes import SCALARS, Lanes, LanesType, define
 
 Shape = tuple[int, ...]
 Field = Any
 """One array of a block, or a part of one."""
 
-LANES = 8
-"""The float64 values in the widest vector register, and in a cache line."""
+LANES = LINE
+"""The runs in a block: each of their numbers then fills one cache line."""
 
 
 class Block:
@@ -76,14 +78,6 @@ def _restored(shapes: dict[str, Shape], buffer: np.ndarray) -> Block:
     block = Block(lanes, **{name: shape[:-1] for name, shape in shapes.items()})
     block._buffer[:] = buffer
     return block
-
-
-def aligned_zeros(*shape: int) -> np.ndarray:
-    """An array that starts on a cache line, so that no vector straddles two."""
-    size = math.prod(shape)
-    spare = np.zeros(size + LANES)
-    start = -(spare.ctypes.data // spare.itemsize) % LANES
-    return spare[start : start + size].reshape(shape)
 
 
 def rows(array: np.ndarray, like: Lanes) -> Field:
@@ -166,18 +160,16 @@ def _len(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return cgutils.intp_t(signature.args[0].shape[0])
 
 
-@type_callable(rows)
-def _type_rows(context: Any) -> Any:
-    def typer(array: Any, like: Any) -> types.Type | None:
-        fits = array == types.float64[:, ::1] and isinstance(like, LanesType)
-        return _FieldType((0, like.count)) if fits else None
-
-    return typer
+def _rows_type(array: Any, like: Any) -> types.Type | None:
+    fits = array == types.float64[:, ::1] and isinstance(like, LanesType)
+    return _FieldType((0, like.count)) if fits else None
 
 
-@lower_builtin(rows, types.Array, LanesType)
 def _rows(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return context.make_array(signature.args[0])(context, builder, values[0]).data
+
+
+define(rows, _rows_type, _rows)
 
 
 def _index_types(index: Any) -> list[types.Type]:
@@ -207,10 +199,7 @@ def _locate(context: Any, builder: Any, signature: Any, values: Any) -> tuple[An
         stride = cgutils.intp_t(math.prod(field.shape[axis + 1 :]))
         offset = builder.mul(context.cast(builder, parts[axis], kind, types.intp), stride)
         pointer = builder.gep(pointer, [offset], inbounds=True)
-    item = _item_type(field, index)
-    if isinstance(item, LanesType):
-        pointer = builder.bitcast(pointer, context.get_value_type(item).as_pointer())
-    return item, pointer
+    return _item_type(field, index), pointer
 
 
 @type_callable(getitem)
@@ -222,7 +211,7 @@ def _type_getitem(context: Any) -> Any:
 def _type_setitem(context: Any) -> Any:
     def typer(field: Any, index: Any, value: Any) -> types.Type | None:
         item = _item_type(field, index)
-        number = isinstance(value, types.Float | types.Integer | types.Boolean)
+        number = isinstance(value, SCALARS)
         fits = isinstance(item, LanesType | types.Float) and (number or value == item)
         return types.none if fits else None
 
@@ -232,11 +221,13 @@ def _type_setitem(context: Any) -> Any:
 @lower_builtin(getitem, _FieldType, types.Any)
 def _getitem(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     item, pointer = _locate(context, builder, signature, values)
-    return pointer if isinstance(item, _FieldType) else builder.load(pointer, align=8)
+    if isinstance(item, _FieldType):
+        return pointer
+    return read(builder, pointer, context.get_value_type(item))
 
 
 @lower_builtin(setitem, _FieldType, types.Any, types.Any)
 def _setitem(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     item, pointer = _locate(context, builder, signature, values)
-    builder.store(context.cast(builder, values[2], signature.args[2], item), pointer, align=8)
+    write(builder, pointer, context.cast(builder, values[2], signature.args[2], item))
     return context.get_dummy_value()
