@@ -29,7 +29,7 @@ Start = Literal["random", "state_1", "state_2"]
 Updates = Literal["every_step", "after_episode"]
 NextAction = Literal["greedy", "taken"]
 
-_OFFSET_AND_SCALE = {"one_two": (0, 1), "zero_one": (-1, 1), "plus_minus": (-3, 2)}
+OFFSET_AND_SCALE = {"one_two": (0, 1), "zero_one": (-1, 1), "plus_minus": (-3, 2)}
 _START_IN_2 = {"random": 0.5, "state_1": 0.0, "state_2": 1.0}
 
 
@@ -117,7 +117,7 @@ class _Draws:
 
 def _prepare(block: Block, lane: int, agent: Agent, rng: np.random.Generator) -> None:
     configure(block, lane, agent.rule)
-    block.offset[lane], block.scale[lane] = _OFFSET_AND_SCALE[agent.coding]
+    block.offset[lane], block.scale[lane] = OFFSET_AND_SCALE[agent.coding]
     fan_in = agent.initial_weights == "fan_in"
     scale = 1.0 if fan_in else float(agent.initial_weights)
     if agent.model == "network":

@@ -2,8 +2,10 @@
 
 import math
 from numbers import Integral, Real
+from typing import Any
 
 import numpy as np
+import xarray as xr
 from numpy.typing import ArrayLike
 
 from neuraltd.compiled import Floats
@@ -50,3 +52,15 @@ def whole(name: str, value: object, low: int = 1, high: float = math.inf) -> int
     if checked % 1:
         raise ValueError(f"{name} must be a whole number, not {value}")
     return int(value) if isinstance(value, Integral) else int(checked)
+
+
+def one_run(weights: xr.DataArray, which: dict[str, Any]) -> dict[str, Any]:
+    """One label for each dimension of the runs; one that has a single label needs none."""
+    labels = {str(name): weights[name].values.tolist() for name in weights.dims if name != "weight"}
+    if unknown := sorted(set(which) - set(labels)):
+        raise ValueError(f"{unknown[0]} is not one of the runs' dimensions, {list(labels)}")
+    chosen = {name: own[0] for name, own in labels.items() if len(own) == 1} | which
+    for name, own in labels.items():
+        if name not in chosen or np.ndim(chosen[name]) or chosen[name] not in own:
+            raise ValueError(f"{name} must be given as one of {own}")
+    return chosen

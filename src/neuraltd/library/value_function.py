@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from neuraltd import storage
 from neuraltd.compiled import Floats
-from neuraltd.library.checks import floats
+from neuraltd.library.checks import floats, one_run
 from neuraltd.networks.mlp import Network
 
 KIND = "value_function"
@@ -70,16 +70,7 @@ class ValueFunction:
         data = runs if isinstance(runs, xr.Dataset) else storage.load_runs(runs)
         if not {"final_weights", "layer_sizes"} <= set(data.variables):
             raise ValueError("runs holds no value networks: it needs final_weights and layer_sizes")
-        dimensions = [str(name) for name in data.final_weights.dims if name != "weight"]
-        if unknown := sorted(set(which) - set(dimensions)):
-            raise ValueError(f"{unknown[0]} is not one of the runs' dimensions, {dimensions}")
-        for name in dimensions:
-            labels = data[name].values.tolist()
-            if name not in which and len(labels) == 1:
-                which[name] = labels[0]
-            if name not in which or np.ndim(which[name]) or which[name] not in labels:
-                raise ValueError(f"{name} must be given as one of {labels}")
-        run = data.sel(which)
+        run = data.sel(one_run(data.final_weights, which))
         if np.isnan(run.final_weights[0]):
             raise ValueError(f"the run at {which} diverged, so it has no final weights")
         return cls._from_variables(run, storage.settings_of(data)["network"]["activation"])

@@ -7,8 +7,9 @@ import xarray as xr
 
 from neuraltd import storage
 from neuraltd.environments import octopus_model as model
-from neuraltd.experiments.two_state.run import Settings, _agents
-from neuraltd.learners.two_state_training import _OFFSET_AND_SCALE
+from neuraltd.experiments.two_state.run import Settings, agents_by_method
+from neuraltd.learners.two_state_training import OFFSET_AND_SCALE
+from neuraltd.library.checks import one_run
 from neuraltd.library.encoding import Encoding
 
 
@@ -19,24 +20,12 @@ def workflow_network(data: xr.Dataset, which: dict[str, Any]) -> dict[str, Any]:
         raise ValueError(
             "runs must come from train_greedy_gq or be the workflow's octopus or two_state dataset"
         )
-    weights = one_run(data.weights, which)
+    weights = data.weights.sel(one_run(data.weights, which))
     parts = (_arm if "action_set" in settings else _two_state)(weights, settings)
     if weights.isnull().any():
         raise ValueError(f"the run at {which} diverged, so it has no final weights")
     common = {"hidden": settings["hidden"], "biases": settings["biases"]}
     return {"weights": weights.values.copy()} | common | parts
-
-
-def one_run(weights: xr.DataArray, which: dict[str, Any]) -> xr.DataArray:
-    """The weights at one label of each dimension; one that has a single label needs none."""
-    labels = {str(name): weights[name].values.tolist() for name in weights.dims if name != "weight"}
-    if unknown := sorted(set(which) - set(labels)):
-        raise ValueError(f"{unknown[0]} is not one of the runs' dimensions, {list(labels)}")
-    chosen = {name: own[0] for name, own in labels.items() if len(own) == 1} | which
-    for name, own in labels.items():
-        if name not in chosen or np.ndim(chosen[name]) or chosen[name] not in own:
-            raise ValueError(f"{name} must be given as one of {own}")
-    return weights.sel(chosen)
 
 
 def _arm(weights: xr.DataArray, settings: dict[str, Any]) -> dict[str, Any]:
@@ -60,10 +49,10 @@ def _arm(weights: xr.DataArray, settings: dict[str, Any]) -> dict[str, Any]:
 
 def _two_state(weights: xr.DataArray, settings: dict[str, Any]) -> dict[str, Any]:
     method = weights.method.item()
-    agent = _agents(Settings.model_validate({"seeds": 1, "batch": 1} | settings))[method]
+    agent = agents_by_method(Settings.model_validate({"seeds": 1, "batch": 1} | settings))[method]
     if agent.model != "network":
         raise ValueError(f"method {method!r} is linear, so it has no network")
-    offset, scale = _OFFSET_AND_SCALE[agent.coding]  # an input is offset + scale × (1 or 2)
+    offset, scale = OFFSET_AND_SCALE[agent.coding]  # an input is offset + scale × (1 or 2)
     choices = offset + scale * np.array([[1.0], [2.0]])
     shift, gain = np.array([-offset / scale]), np.array([float(scale)])
     return {"encoding": Encoding(shift, gain, choices=choices)}

@@ -5,7 +5,7 @@ import xarray as xr
 from neuraltd.experiments.two_state_common import SHORT_PROBE, TwoStateSection, as_dataset
 from neuraltd.learners.two_state_training import train
 from neuraltd.seeds import Seeds
-from neuraltd.settings import Rate, Values, paper
+from neuraltd.settings import Rate, SeedCount, Values, paper
 
 PROBE = SHORT_PROBE | {"beta_v": [0, 0.5], "beta_w": [0, 0.1]}
 
@@ -13,6 +13,7 @@ PROBE = SHORT_PROBE | {"beta_v": [0, 0.5], "beta_w": [0, 0.1]}
 class Settings(TwoStateSection):
     """Fig. 4."""
 
+    seeds: SeedCount = paper("independent runs of each condition")
     beta_v: Values[Rate] = paper("the hidden layer's correction step sizes β_v")
     beta_w: Values[Rate] = paper("the output layer's correction step sizes β_w")
 

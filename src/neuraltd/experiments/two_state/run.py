@@ -8,7 +8,7 @@ import xarray as xr
 from neuraltd.experiments.two_state_common import SHORT_PROBE, PaperMethods, as_dataset
 from neuraltd.learners.two_state_training import Agent, train
 from neuraltd.seeds import Seeds
-from neuraltd.settings import Positive, Rate, Values, ours, tuned
+from neuraltd.settings import Positive, Rate, SeedCount, Values, ours, paper, tuned
 
 Method = Literal[
     "linear_greedy_gq",
@@ -28,12 +28,13 @@ PROBE = SHORT_PROBE | {"beta_v": 0.1, "beta_w": 0.05, "linear_alpha": 0.01}
 class Settings(PaperMethods):
     """Fig. 3."""
 
+    seeds: SeedCount = paper("independent runs of each condition")
     methods: Values[Method] = ours("the paper's methods, the same from wider weights, and controls")
     wide_initial_weights: Positive = ours("the `_wide` methods start from U(± this)")
     large_step: Rate = tuned("α of both layers in the `_large_step` controls")
 
 
-def _agents(settings: Settings) -> dict[str, Agent]:
+def agents_by_method(settings: Settings) -> dict[str, Agent]:
     papers = settings.paper_methods()
     wide = {
         f"{name}_wide": replace(agent, initial_weights=settings.wide_initial_weights)
@@ -51,7 +52,7 @@ def _agents(settings: Settings) -> dict[str, Agent]:
 
 def run(settings: Settings, seeds: Seeds) -> xr.Dataset:
     """Every listed method's return in each episode."""
-    agents = _agents(settings)
+    agents = agents_by_method(settings)
     runs = train([agents[method] for method in settings.methods], settings.training(), seeds)
     return as_dataset(runs, seeds, {"method": (settings.methods, "method")})
 
