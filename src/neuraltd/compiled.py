@@ -33,7 +33,7 @@ Bools = NDArray[np.bool_]
 F = TypeVar("F", bound=Callable[..., Any])
 
 CACHE = Path(numba.config.CACHE_DIR or user_cache_path("neuraltd"))  # type: ignore[attr-defined]
-OPTIONS = {
+OPTIONS: dict[str, Any] = {
     "fastmath": {"contract"},  # fused multiply-add alone: the other flags hide NaN and overflow
     "error_model": "numpy",
     "nogil": True,

@@ -89,8 +89,8 @@ def test_a_truncated_dataset_is_rebuilt_and_a_truncated_batch_is_named(project):
     ],
 )
 def test_a_bad_setting_is_one_line_and_starts_no_job(project, override, message):
-    (line,) = project.run("--config", override, fails=True).splitlines()
-    assert line.startswith(message)
+    notice, line = project.run("--config", override, fails=True).splitlines()
+    assert notice.startswith("Config file") and line.startswith(message)
 
 
 def test_source_edited_during_a_run_is_not_stored_under_the_old_name(project):

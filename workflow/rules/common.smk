@@ -1,8 +1,7 @@
-"""Check the config, make the plan, and connect its jobs to the rules."""
+# Check the config, make the plan, and connect its jobs to the rules.
 
 import os
 import sys
-from functools import cache
 from pathlib import Path
 
 from snakemake.utils import available_cpu_count

@@ -13,7 +13,7 @@ def svg_animation(frames: Frames) -> Record:
     shown = np.linspace(0, count - 1, min(count, MOST_FRAMES)).round().astype(int)
     flip = np.array([1, -1])  # SVG's y points down
     outlines = frames.outlines[[*shown, *[count - 1] * HELD_FRAMES]] * flip
-    target = frames.target * flip
+    target = flip * frames.target
     corners = np.vstack([outlines.reshape(-1, 2), target])
     low, size = corners.min(axis=0) - MARGIN, np.ptp(corners, axis=0) + 2 * MARGIN
     return {

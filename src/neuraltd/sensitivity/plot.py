@@ -48,7 +48,7 @@ def specification_curve(curve: Record) -> Figure:
         top.vlines(at + 1, *np.clip(intervals[at], *limits).T, color=colour, alpha=0.5, lw=1)
         top.scatter(at + 1, np.clip(values[at], *limits), label=verdict, clip_on=False, **style)
         cells = [(i + 1, rows.index(pair)) for i in at for pair in points[i]["choices"].items()]
-        bottom.scatter(*np.reshape(cells, (-1, 2)).T, **style)
+        bottom.scatter(*np.array(cells).reshape(-1, 2).T, **style)
     top.axhline(curve["threshold"], color="0.2", ls=":", label=f"holds {curve['side']} this")
     top.set(
         ylim=limits, xlim=(0.5, len(points) + 0.5), ylabel=textwrap.fill(curve["statistic"], 34)
