@@ -1,0 +1,101 @@
+"""Scores and drawing steps that the analyses of Gottwald et al.'s experiments share."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+import xarray as xr
+from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator, NullFormatter
+from numpy.typing import NDArray
+
+from neuraltd.analysis import figures
+from neuraltd.analysis.statistics import UNBOUNDED
+
+ROUND_OFF = 1e-8  # a distance below this may owe its size to round-off or to the stopping rule
+CLEARANCE = 1e3  # and so may one within this many last steps
+LAST_DISTANCES = 3
+SOURCES = {"roll_outs": "behaviour roll-outs", "uniform": "uniform states"}
+
+Data = TypeVar("Data", xr.DataArray, xr.Dataset)
+
+
+def ranked(errors: xr.DataArray) -> xr.DataArray:
+    """Errors with a diverged run ranked last. All are finite and positive, so ratios exist."""
+    return errors.fillna(UNBOUNDED).clip(1 / UNBOUNDED, UNBOUNDED)
+
+
+def log10(errors: xr.DataArray) -> xr.DataArray:
+    """The logarithm of `ranked` errors; a difference of two is a paired ratio."""
+    return xr.apply_ufunc(np.log10, ranked(errors))
+
+
+def reliable(distances: NDArray) -> NDArray:
+    """A run's distances from its last iterate, for as long as that can stand for the limit.
+
+    The sampled loss keeps a residual at its minimum, whose round-off, divided by c, moves the
+    weights for ever. So the last step's length, not a fixed number, says what is too small.
+    """
+    floor = np.maximum(ROUND_OFF, CLEARANCE * distances[-2])
+    return distances[: np.argmin(distances > floor)]
+
+
+def _last_logs(distances: NDArray) -> NDArray:
+    last = reliable(distances)[-LAST_DISTANCES:]
+    return np.log(last) if len(last) == LAST_DISTANCES else np.full(LAST_DISTANCES, np.nan)
+
+
+def order(distances: NDArray) -> float:
+    """q in e′ = C e^q, from the last reliable distances e to the limit; NaN if too few."""
+    earlier, later = np.diff(_last_logs(distances))
+    return later / earlier if earlier < 0 else np.nan
+
+
+def factor(distances: NDArray) -> float:
+    """e′/e over the last reliable step; NaN if there are too few."""
+    return np.exp(np.diff(_last_logs(distances))[-1])
+
+
+def of_each_run(measure: Callable[[NDArray], float], distances: xr.DataArray) -> xr.DataArray:
+    """The `order` or `factor` of every run."""
+    return xr.apply_ufunc(measure, distances, input_core_dims=[["iteration"]], vectorize=True)
+
+
+def of(data: Data, methods: str | list[str]) -> Data:
+    """Some methods' runs. `sel(method=...)` would not do: xarray has that keyword for itself."""
+    return data.sel({"method": methods})
+
+
+def median_curve(axes: Axes, x: Any, errors: xr.DataArray, **line: Any) -> None:
+    """The median of (seed, x) errors with its band, a diverged run ranking last."""
+    figures.curve(axes, x, errors.fillna(np.inf), "median", **line)
+
+
+def log_errors(axes: Axes, highest: float = UNBOUNDED) -> None:
+    """Give drawn errors a logarithmic axis, which runs that blow up do not stretch."""
+    drawn = np.concatenate([[], *(np.asarray(line.get_ydata(), float) for line in axes.lines)])
+    shown = drawn[(drawn > 0) & (drawn <= highest)]
+    axes.set_ylim((shown.min() / 1.5, shown.max() * 1.5) if shown.size else (0.1, 10))
+    axes.set_yscale("log")
+    low, high = axes.get_ylim()
+    if high < 300 * low:  # too few powers of ten to read the axis by
+        axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axes.yaxis.set_major_formatter("{x:g}")
+        axes.yaxis.set_minor_formatter(NullFormatter())
+
+
+def note_diverged(axes: Axes, diverged: xr.DataArray) -> None:
+    """List in a panel's corner the methods that have diverged runs."""
+    counts = diverged.sum("seed").to_series()
+    lines = [f"{name}: {n} of {diverged.sizes['seed']}" for name, n in counts.items() if n]
+    text = "\n".join(["Diverged", *lines]).replace("_", " ") if lines else "None diverged"
+    box = {"facecolor": "white", "alpha": 0.7, "linewidth": 0, "pad": 1}
+    axes.text(0.02, 0.02, text, transform=axes.transAxes, fontsize="x-small", va="bottom", bbox=box)
+
+
+def dots(axes: Axes, place: float, values: xr.DataArray, colour: Any) -> None:
+    """One dot for each seed around x = `place`, and a bar at their median."""
+    offsets = np.linspace(-0.15, 0.15, values.size + 2)[1:-1]
+    axes.plot(place + offsets, values, "o", color=colour, markersize=3, alpha=0.7)
+    middle = np.median(values.fillna(np.inf))
+    axes.plot([place - 0.25, place + 0.25], [middle, middle], color=colour, linewidth=2)
