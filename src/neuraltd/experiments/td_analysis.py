@@ -84,6 +84,12 @@ def log_errors(axes: Axes, highest: float = UNBOUNDED) -> None:
         axes.yaxis.set_minor_formatter(NullFormatter())
 
 
+def log_sample_sizes(axes: Axes, sizes: xr.DataArray, text: str) -> None:
+    """A logarithmic x axis over all the sizes, even if every run has diverged."""
+    axes.set_xlim(float(sizes.min()) / 1.2, float(sizes.max()) * 1.2)
+    axes.set(xscale="log", xlabel=text)
+
+
 def note_diverged(axes: Axes, diverged: xr.DataArray) -> None:
     """List in a panel's corner the methods that have diverged runs."""
     counts = diverged.sum("seed").to_series()

@@ -100,14 +100,14 @@ def _draw_limits(axes: Axes, data: xr.Dataset) -> None:
     bias = float(_largest(data.endless_minimiser - data.exact_value))
     axes.axhline(bias, color="0.35", linestyle=":", label="Sampled loss, endless data")
     td.log_errors(axes, highest=1e3)
-    axes.set(xscale="log", xlabel="Transitions", title="The limit")
-    axes.set_ylabel("Largest error against the exact values")
+    td.log_sample_sizes(axes, data.sample_size, "Transitions")
+    axes.set(title="The limit", ylabel="Largest error against the exact values")
 
 
 @figure(
     "What sets the rate and the limit",
     shows="Left: each run's shrinkage per step near its limit, against the value "
-    "predicted from the Hessian's least non-zero eigenvalue σ². Where that is very small, round-off "
+    "predicted from the Hessian's least non-zero eigenvalue σ². Where that is tiny, round-off "
     "can arrive before the linear phase does. Right: the median error, with 95% bands, of the "
     "network and of two tables solved exactly on the same roll-out. Noise falls with more data; "
     "bias does not.",

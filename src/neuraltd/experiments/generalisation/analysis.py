@@ -87,12 +87,13 @@ def depth_effect(data: xr.Dataset, chosen: xr.DataArray) -> Estimate:
         raise KeyError("the grid has one depth, or no such sample size")
     ends = data.sel(depth=[data.depth.values.min(), data.depth.values.max()], sample_size=chosen)
     effects = td.log10(ends.score).diff("depth")
-    return median(effects.median(["depth", "width", "sample_size"]), diverged=ends.diverged)
+    return median(effects.mean(["depth", "width", "sample_size"]), diverged=ends.diverged)
 
 
 @claim(
     "Well above the threshold, deeper networks generalise better.",
-    statistic="median log10 Z of the deepest networks less the shallowest, from 1,200 samples up",
+    statistic="median over seeds of the deepest networks' mean log10 Z less the shallowest's, "
+    "from 1,200 samples up",
     threshold=below(0),
     reason="Any gain counts. 'Far from the threshold' is taken as a factor of two from 600.",
     floor=0.3,
@@ -103,7 +104,8 @@ def depth_helps_with_many_samples(data: xr.Dataset) -> Estimate:
 
 @claim(
     "Well below the threshold, deeper networks generalise worse.",
-    statistic="median log10 Z of the deepest networks less the shallowest, up to 300 samples",
+    statistic="median over seeds of the deepest networks' mean log10 Z less the shallowest's, "
+    "up to 300 samples",
     threshold=above(0),
     reason="Any loss counts. 'Far from the threshold' is taken as a factor of two from 600.",
     floor=0.5,
@@ -159,7 +161,8 @@ def _draw_grid(axes: Axes, data: xr.Dataset) -> None:
 def generalisation(data: xr.Dataset) -> Figure:
     data = data.sortby(["depth", "width", "sample_size"])
     drawing = Figure(figsize=(figures.WIDTH, 7.0), layout="constrained")
-    upper, lower = map(drawing.add_subfigure, drawing.add_gridspec(2, height_ratios=(4, 3)))
+    rows = drawing.add_gridspec(2, height_ratios=(4, 3))
+    upper, lower = drawing.add_subfigure(rows[0]), drawing.add_subfigure(rows[1])
     _draw_grid(upper.subplots(), data)
     score, error = lower.subplots(1, 2)
     shades = sns.color_palette("flare", data.depth.size)
@@ -168,7 +171,7 @@ def generalisation(data: xr.Dataset) -> Figure:
             curves = data[name].sel(depth=depth).fillna(np.inf).median("width")
             style = {"color": shade, "marker": "o", "label": f"Depth {depth}"}
             td.median_curve(axes, data.sample_size, curves, **style)
-        axes.set(xscale="log", xlabel="Training transitions")
+        td.log_sample_sizes(axes, data.sample_size, "Training transitions")
     figures.reference_line(score, 10**GOOD, "threshold")
     td.log_errors(score, highest=1e12)
     td.log_errors(error, highest=1e12)
