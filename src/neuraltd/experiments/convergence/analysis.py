@@ -69,8 +69,9 @@ def convergence(data: xr.Dataset) -> Figure:
             td.log_errors(axes, highest=100 * float(data[name].isel(iteration=0).fillna(1).max()))
             axes.set(xscale="log", xlim=(1, max(2, int(data.iteration[-1]))))
         lows, highs = zip(*(axes.get_ylim() for axes in row), strict=True)
-        for axes in row:
-            axes.set_ylim(min(lows), max(highs))
+        for axes in row[1:]:
+            axes.sharey(row[0])
+        row[0].set_ylim(min(lows), max(highs))
         row[0].set_ylabel(text)
     for (upper, lower), step in zip(grid.T, data.step.values, strict=True):
         upper.set_title(f"Step α = {step:g}")
