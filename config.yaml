@@ -7,7 +7,7 @@ seed: 0
 reference: expected.json
 
 two_state:
-  seeds: 100 # ours
+  seeds: 100 # paper
   batch: 100 # ours
   episodes: 1500 # paper
   steps: 100 # paper
@@ -35,7 +35,7 @@ two_state:
   large_step: 0.01 # tuned
 
 beta_grid:
-  seeds: 10 # ours
+  seeds: 10 # paper
   batch: 10 # ours
   episodes: 1500 # paper
   steps: 100 # paper
@@ -172,7 +172,7 @@ baird_diagnosis:
   block_diagonal: false  # ours
   iterations: 1000  # ours
   tolerance: 1.0e-11  # ours
-  regularisers: [1.0e-7, 1.0e-6, 1.0e-5, 1.0e-4]  # ours
+  regularisers: [1.0e-6, 1.0e-5, 1.0e-4]  # ours
   regulariser: 1.0e-5  # paper
   sample_sizes: [1000, 3000, 10000, 30000, 100000]  # ours
 
@@ -241,7 +241,7 @@ off_policy:
   newton_iterations: 1500  # ours
   gradient_iterations: 10000  # ours
   damped:
-    step: 0.3  # tuned
+    step: 0.15  # tuned
     regulariser: 0.1  # tuned
   surface_points: 30  # ours
 
@@ -263,8 +263,8 @@ off_policy_diagnosis:
   transitions: 5000  # ours
   test_states: 500  # ours
   roll_outs: 100  # ours
-  table_points: 80  # ours
-  table_states: 60000  # ours
+  table_points: 60  # ours
+  table_states: 100000  # ours
   regression:
     roll_outs: 10  # ours
     step: 0.3  # ours
@@ -386,6 +386,98 @@ sensitivity:
       summary: octopus.late_return
       statement: "On the arm, β = (0.1, 0.0001) does better than other pairs."
       choice: beta
+
+  octopus_exploration_wide:
+    experiment: octopus
+    design: all
+    fixed: {seeds: 10, batch: 10, methods: [greedy_gq], actions: [continuous], init_scales: [0.5], frames: 2}
+    choices:
+      continuous_exploration: [epsilon_greedy, greedy, gaussian]
+    best:
+      summary: octopus.late_return
+      statement: "On the arm from the wider weights, ε-greedy exploration does better than greedy or noisy greedy actions."
+      choice: continuous_exploration
+
+  octopus_beta_wide:
+    experiment: octopus
+    design: all
+    fixed: {seeds: 10, batch: 10, methods: [greedy_gq], actions: [continuous], init_scales: [0.5], frames: 2}
+    choices:
+      beta:
+        - [0.1, 0.0001]
+        - [0.1, 0.01]
+        - [0.1, 0.1]
+        - [0.001, 0.0001]
+        - [0.001, 0.01]
+        - [0.001, 0.1]
+        - [1, 0.0001]
+        - [1, 0.01]
+        - [1, 0.1]
+    best:
+      summary: octopus.late_return
+      statement: "On the arm from the wider weights, β = (0.1, 0.0001) does better than other pairs."
+      choice: beta
+
+  # The paper states c and the sampled loss. Their other values show what the claims would need.
+  baird:
+    experiment: baird
+    design: all
+    choices:
+      regularisers: [[1.0e-5], [1.0e-8], [0.0]]
+      losses: [[sampled], [expected]]
+      network.activation: [bent_identity, softplus]
+      network.init_scale: [1.0, 0.1]
+      network.init_distribution: [uniform, normal]
+      discount: [0.99, 0.9]
+      block_diagonal: [false, true]
+
+  # Thinned: half the iterations, and one step size a reading.
+  convergence:
+    experiment: convergence
+    design: sample
+    readings: 12
+    fixed: {seeds: 10, batch: 10, iterations: 5000}
+    choices:
+      network.activation: [bent_identity, softplus]
+      network.init_scale: [1.0, 0.1]
+      discount: [0.99, 0.9]
+      steps: [[0.1], [0.01], [0.001]]
+      source: [roll_outs, uniform]
+      scale_inputs: [false, true]
+
+  # Thinned: one width, the least and greatest depth, and five sample sizes.
+  generalisation:
+    experiment: generalisation
+    design: sample
+    readings: 10
+    fixed: {seeds: 10, batch: 10, depths: [1, 3], widths: [10], sample_sizes: [100, 150, 300, 600, 1200]}
+    choices:
+      network.activation: [bent_identity, softplus]
+      network.init_scale: [1.0, 0.1]
+      discount: [0.99, 0.9]
+      step: [0.01, 0.1]
+      source: [roll_outs, uniform]
+      score: [mean, sum]
+
+  # Thinned: the paper's four methods only, half their iterations, and no value surfaces.
+  off_policy:
+    experiment: off_policy
+    design: sample
+    readings: 8
+    fixed:
+      seeds: 10
+      batch: 10
+      methods: [gradient_full, gradient_semi, newton_full, newton_semi]
+      newton_iterations: 750
+      gradient_iterations: 5000
+      surface_points: 2
+    choices:
+      network.activation: [bent_identity, softplus]
+      network.init_scale: [1.0, 0.1]
+      discount: [0.99, 0.9]
+      full_step: [0.1, 0.01]
+      semi_step: [0.01, 0.001]
+      sources: [[roll_outs], [uniform]]
 
   cartpole:
     experiment: cartpole

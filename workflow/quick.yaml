@@ -125,6 +125,32 @@ sensitivity:
     choices:
       beta: [[0.1, 0.0001], [1, 0.01]]
 
+  octopus_exploration_wide:
+    fixed: {seeds: 2, batch: 2, episodes: 20, late_episodes: 10, max_steps: 30, goal: [7, 0.7]}
+    choices:
+      continuous_exploration: [epsilon_greedy, gaussian]
+
+  octopus_beta_wide:
+    fixed: {seeds: 2, batch: 2, episodes: 20, late_episodes: 10, max_steps: 30, goal: [7, 0.7]}
+    choices:
+      beta: [[0.1, 0.0001], [1, 0.01]]
+
+  baird:
+    design: sample
+    readings: 2
+
+  convergence:
+    readings: 2
+    fixed: {seeds: 2, batch: 2, iterations: 50}
+
+  generalisation:
+    readings: 2
+    fixed: {seeds: 2, batch: 2, depths: [1, 2], widths: [5], sample_sizes: [100, 1200], iterations: 50}
+
+  off_policy:
+    readings: 2
+    fixed: {seeds: 2, batch: 2, newton_iterations: 20, gradient_iterations: 50}
+
   cartpole:
     readings: 2
     fixed: {seeds: 2, batch: 2, samples: [50, 200], sweeps: 3}

@@ -44,6 +44,41 @@ use rule draw as draw_octopus_reach with:
         figure("octopus", "octopus_reach"),
 
 
+use rule draw as draw_baird with:
+    output:
+        figure("baird", "baird"),
+
+
+use rule draw as draw_baird_diagnosis with:
+    output:
+        figure("baird_diagnosis", "baird_diagnosis"),
+
+
+use rule draw as draw_convergence with:
+    output:
+        figure("convergence", "convergence"),
+
+
+use rule draw as draw_generalisation with:
+    output:
+        figure("generalisation", "generalisation"),
+
+
+use rule draw as draw_off_policy with:
+    output:
+        figure("off_policy", "off_policy"),
+
+
+use rule draw as draw_off_policy_surfaces with:
+    output:
+        figure("off_policy", "off_policy_surfaces"),
+
+
+use rule draw as draw_off_policy_diagnosis with:
+    output:
+        figure("off_policy_diagnosis", "off_policy_diagnosis"),
+
+
 use rule draw as draw_cartpole with:
     output:
         figure("cartpole", "cartpole"),

@@ -22,6 +22,7 @@ sns.set_theme(
 
 BLUE, ORANGE, GREEN, RED, PURPLE, BROWN, PINK, GREY, YELLOW, SKY = sns.color_palette("colorblind")
 BLACK = (0.1, 0.1, 0.1)
+INDIGO, MAGENTA = (0.2, 0.133, 0.533), (0.667, 0.267, 0.6)  # from Paul Tol's muted scheme
 HEATMAP = "viridis"
 WIDTH = 9.0
 MOST_POINTS = 400
@@ -32,10 +33,10 @@ METHODS = {
     "td": ("TD", ORANGE),
     "linear_greedy_gq": ("Linear Greedy-GQ", GREEN),
     "maei": ("Maei's global form", PURPLE),
-    "gradient_full": ("Gradient, with the target's gradient", BROWN),
+    "gradient_full": ("Gradient, with the target's gradient", INDIGO),
     "gradient_semi": ("Gradient, without (semi-gradient)", SKY),
     "newton_full": ("Newton, with the target's gradient", RED),
-    "newton_semi": ("Newton, without", PINK),
+    "newton_semi": ("Newton, without", MAGENTA),
     "ours": ("Ours", BLACK),
     "control": ("Control", GREY),
 }

@@ -86,7 +86,7 @@ def _saturations(axes: Axes, data: xr.Dataset) -> None:
         name = with_diverged(VARIANTS[method], runs.diverged)
         curve(axes, data.episode, _saturation(runs), color=_colour(method), ls=line, label=name)
     axes.set(title="(b) Saturation", xlabel="Episode", ylabel="Share of hidden units saturated")
-    axes.legend()
+    axes.legend(fontsize="small", loc="center right")
 
 
 def _sweep(axes: Axes, data: xr.Dataset) -> None:
@@ -99,7 +99,7 @@ def _sweep(axes: Axes, data: xr.Dataset) -> None:
     mark_levels(axes)
     axes.set(xscale="log", xlabel="α of both layers", ylabel=f"Final {RETURN_AXIS.lower()}")
     axes.set_title("(c) Step size")
-    axes.legend(loc="lower right")
+    axes.legend(fontsize="x-small", loc="lower right")
 
 
 def _ours(axes: Axes, data: xr.Dataset) -> None:
@@ -110,7 +110,7 @@ def _ours(axes: Axes, data: xr.Dataset) -> None:
     span = {"unit": "φᵀg per unit", "layer": "φᵀg per layer", "global": "global φᵀg"}
     title = f"(d) Ours: {span[settings['our_projection']]}, α = {settings['our_alpha']:g}"
     axes.set(title=title, xlabel="Episode", ylabel=RETURN_AXIS)
-    axes.legend(loc="lower left", ncols=2)
+    axes.legend(fontsize="small", columnspacing=1, loc="lower left", ncols=2)
 
 
 @figure(
