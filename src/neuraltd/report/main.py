@@ -19,6 +19,7 @@ def _experiment(name: str, dataset: str) -> Record:
     data, analysis = load_runs(dataset), analysis_of(name)
     values = flattened(settings_of(data))
     schema = schema_of(import_module(f"neuraltd.experiments.{name}.run").Settings)
+    flags = [flag for key, flag in data.data_vars.items() if str(key).endswith("diverged")]
     reels = [(reel.figure, reel.frames(data)) for reel in declared(name, Animation).values()]
     return {
         "name": name,
@@ -27,8 +28,8 @@ def _experiment(name: str, dataset: str) -> Record:
         "settings": [(s, values[s.key]) for s in settings_in(schema) if s.key in values],
         "attributes": data.attrs,
         "versions": json.loads(data.attrs["library_versions"]),
-        "runs": data.diverged.size,
-        "diverged": int(data.diverged.sum()),
+        "runs": sum(flag.size for flag in flags),
+        "diverged": sum(int(flag.sum()) for flag in flags),
         "animations": [(figure, svg_animation(frames)) for figure, frames in reels if frames],
     }
 

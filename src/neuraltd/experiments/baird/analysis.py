@@ -111,7 +111,8 @@ def _draw_distances(axes: Axes, data: xr.Dataset, colours: list) -> None:
     shows="Above, under the first loss listed: every run's distance from its last iterate, and "
     "its last steps above round-off, whose slope is the order. Below: each seed's measured order "
     "(0 if it did not converge) and error against the exact values, with bars at the medians. The "
-    "paper's regulariser is in colour.",
+    "paper's regulariser is in colour. The flat bands are round-off, and errors below 1e-12 are "
+    "drawn at that level.",
 )
 def baird(data: xr.Dataset) -> Figure:
     drawing, ((every, approach), (order, error)) = figures.panels(2, 2)
@@ -132,7 +133,8 @@ def baird(data: xr.Dataset) -> Figure:
         axes.set_xticks(places.ravel(), names, fontsize="x-small")
         axes.set_xlabel("Regulariser c and loss")
     figures.reference_line(order, 2, "quadratic")
-    order.set(ylabel="Measured order", ylim=(-0.1, 3), title="Order of convergence")
+    order.set(ylabel="Measured order", title="Order of convergence")
+    order.set_ylim(bottom=-0.1)
     td.log_errors(error, highest=1e3)
     error.set(ylabel="Largest relative error")
     error.set_title(figures.with_diverged("Error of the limit", data.diverged))

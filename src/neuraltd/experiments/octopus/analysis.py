@@ -48,7 +48,7 @@ def _late_return(runs: xr.Dataset) -> xr.DataArray:
 
 def _each_scale(data: xr.Dataset, measure: Callable[[xr.Dataset], Estimate]) -> Iterator[Estimate]:
     for scale in data.init_scale.values:
-        yield measure(data.sel(init_scale=scale)).named(f"±{scale:g}")
+        yield measure(data.sel(init_scale=scale)).named(f"initial weights ±{scale:g}")
 
 
 def _mean_late_return(data: xr.Dataset, method: str, actions: str) -> Iterator[Estimate]:
