@@ -37,6 +37,7 @@ def refusal(config, overrides):
         ({"baird.hidden": [7, 10**6]}, ["baird.hidden[1]: 1000000"]),
         ({"two_state": {"episodes": 10**6, "steps": 10**6}}, ["two_state:", "16,000 MB"]),
         ({"outdir": "a{b}"}, ["outdir: 'a{b}'", "braces"]),
+        ({"outdir": None}, ["outdir: None", "empty"]),
         ({"outdir": 1.1}, ["outdir: 1.1", "./"]),
         ({"sensitivity.baird.choices.stpe": [1]}, ["sensitivity.baird.stpe", "'step'"]),
     ],

@@ -101,3 +101,8 @@ def test_source_edited_during_a_run_is_not_stored_under_the_old_name(project):
     project.append("src/neuraltd/experiments/two_state/run.py", "# edited\n")
     output, _ = snakemake.communicate(timeout=120)
     assert snakemake.returncode != 0 and "The source has changed" in output
+
+
+def test_a_key_set_twice_is_refused(project):
+    project.append("config.yaml", "seed: 3\n")
+    assert "'seed' is set twice, on lines 2 and" in project.run(fails=True)

@@ -71,7 +71,7 @@ def test_everything_renders_from_a_single_seed_that_diverges(quick, root):
     for experiment in ("two_state", "beta_grid", "octopus", "baird", "convergence", "cartpole"):
         assert quick.data(experiment, "diverging").diverged.any(), experiment
     page = (quick.root / "diverging/reports/index.html").read_text(encoding="utf-8")
-    assert "1 of 1" in page
+    assert "<td>1/1</td>" in page
     assert not re.search(r"\b(nan|inf|None)\b", re.sub(r"<[^>]*>", " ", page))
 
 

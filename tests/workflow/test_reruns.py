@@ -112,3 +112,15 @@ def test_verify_names_what_moved_and_refuses_other_settings(project):
     file.write_text(json.dumps(reference))
     output = project.run("verify", fails=True)
     assert "verify: 1 of" in output and "probe two_state.weights" in output
+
+
+def test_sensitivity_follows_a_changed_study(project):
+    def favourite(widths):
+        study = {"experiment": "two_state", "design": "all", "choices": {"initial_weights": widths}}
+        study["fixed"] = {"methods": ["linear_greedy_gq"]}
+        project.run("sensitivity", "--config", f"sensitivity={json.dumps({'widths': study})}")
+        claim = json.loads((project.root / "reports/sensitivity.json").read_bytes())["claims"][0]
+        return claim["readings"], claim["fresh"]["reading"]
+
+    assert favourite([0.2, 0.3])[0] == 2
+    assert favourite([0.4]) == (1, 0)

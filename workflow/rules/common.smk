@@ -21,6 +21,7 @@ if (HOME / "src" / "neuraltd").is_dir():
 from neuraltd.errors import UserError
 from neuraltd.pipeline.plan import Plan
 from neuraltd.pipeline.prune import prune
+from neuraltd.pipeline.validation import refuse_repeated_keys
 from neuraltd.sensitivity.plan import SensitivityPlan
 
 ENVIRONMENT = str(HOME / "envs" / "environment.yaml")
@@ -41,6 +42,8 @@ def plainly(function, *arguments):
         sys.exit(1)
 
 
+for file in workflow.configfiles:
+    plainly(refuse_repeated_keys, file)
 plan = plainly(Plan, config, HOME)
 studies = SensitivityPlan(plan)
 

@@ -1,5 +1,6 @@
 """The whole config, checked before any job starts."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib import import_module
@@ -20,10 +21,12 @@ MOST_MEGABYTES = 16_000
 
 
 def _folder(text: object) -> str:
+    if text is None:
+        raise ValueError("it is empty; write . for the current folder")
     if not isinstance(text, str):  # 007 and 1.10 have already lost digits as numbers
         raise ValueError("put ./ before a name that reads as a number or a date")
-    if not text.strip() or not text.isprintable() or "{" in text or "}" in text:
-        raise ValueError("a folder's name must be printable, not blank, and free of braces")
+    if not text.strip() or re.search(r"[{}\x00-\x1f]", text):
+        raise ValueError("a folder's name cannot be blank, or hold braces or control characters")
     if Path(text).expanduser().is_file():
         raise ValueError("that is a file, not a folder")
     return text

@@ -2,8 +2,10 @@
 
 import reprlib
 from difflib import get_close_matches
+from pathlib import Path
 from typing import Any, TypeVar
 
+import yaml
 from pydantic import BaseModel, ValidationError
 
 from neuraltd.errors import UserError
@@ -48,3 +50,18 @@ def validated(model: type[Model], values: object, prefix: str = "") -> Model:
     except ValidationError as faults:
         first = min(faults.errors(), key=lambda error: error["type"] != "extra_forbidden")
         raise _explained(first, schema_of(model), prefix) from None
+
+
+def refuse_repeated_keys(file: str | Path) -> None:
+    """YAML keeps the last of two equal keys without a word, which hides an edit to the first."""
+    waiting = [yaml.compose(Path(file).read_bytes())]
+    while waiting:
+        if isinstance(node := waiting.pop(), yaml.MappingNode):
+            lines: dict[str, int] = {}
+            for key, value in node.value:
+                line = key.start_mark.line + 1
+                if (name := str(key.value)) in lines:
+                    where = f"on lines {lines[name]} and {line}"
+                    raise UserError(f"{file}: '{name}' is set twice, {where}. Keep one.")
+                lines[name] = line
+                waiting.append(value)
