@@ -30,7 +30,7 @@ octopus:
   batch: 2
   episodes: 40
   max_steps: 30
-  goal: [7, 0.7]  # within reach of so short an episode
+  goal: [5, 0.6]  # within reach of so short an episode
   late_episodes: 20
 
 baird:
@@ -106,7 +106,7 @@ sensitivity:
     fixed: {seeds: 2, batch: 2, episodes: 15}
 
   octopus:
-    fixed: {seeds: 2, batch: 2, episodes: 20, late_episodes: 10, max_steps: 30, goal: [7, 0.7]}
+    fixed: {seeds: 2, batch: 2, episodes: 20, late_episodes: 10, max_steps: 30, goal: [5, 0.6]}
     choices:
       init_scales: [[0.1], [0.5]]
       inputs: [scaled]
@@ -116,22 +116,22 @@ sensitivity:
       discrete_exploration: [epsilon_greedy]
 
   octopus_exploration:
-    fixed: {seeds: 2, batch: 2, episodes: 20, late_episodes: 10, max_steps: 30, goal: [7, 0.7]}
+    fixed: {seeds: 2, batch: 2, episodes: 20, late_episodes: 10, max_steps: 30, goal: [5, 0.6]}
     choices:
       continuous_exploration: [epsilon_greedy, gaussian]
 
   octopus_beta:
-    fixed: {seeds: 2, batch: 2, episodes: 20, late_episodes: 10, max_steps: 30, goal: [7, 0.7]}
+    fixed: {seeds: 2, batch: 2, episodes: 20, late_episodes: 10, max_steps: 30, goal: [5, 0.6]}
     choices:
       beta: [[0.1, 0.0001], [1, 0.01]]
 
   octopus_exploration_wide:
-    fixed: {seeds: 2, batch: 2, episodes: 20, late_episodes: 10, max_steps: 30, goal: [7, 0.7]}
+    fixed: {seeds: 2, batch: 2, episodes: 20, late_episodes: 10, max_steps: 30, goal: [5, 0.6]}
     choices:
       continuous_exploration: [epsilon_greedy, gaussian]
 
   octopus_beta_wide:
-    fixed: {seeds: 2, batch: 2, episodes: 20, late_episodes: 10, max_steps: 30, goal: [7, 0.7]}
+    fixed: {seeds: 2, batch: 2, episodes: 20, late_episodes: 10, max_steps: 30, goal: [5, 0.6]}
     choices:
       beta: [[0.1, 0.0001], [1, 0.01]]
 

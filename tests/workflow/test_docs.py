@@ -42,7 +42,7 @@ def test_adding_a_figure_to_the_letter(root, project):
 
 def test_nothing_selects_a_method_by_keyword(root):
     """xarray takes `.sel(method=…)` as its own option, and may silently select nothing."""
-    keyword = re.compile(r'(?<!drop_)sel\([^(){}]*\bmethod=(?!"nearest"|…)')
+    keyword = re.compile(r'\.sel\([^(){}]*\bmethod=(?!"nearest"|…)')
     files = [*root.glob("src/**/*.py"), *root.glob("docs/*.md")]
     assert [str(file) for file in files if keyword.search(file.read_text(encoding="utf-8"))] == []
 

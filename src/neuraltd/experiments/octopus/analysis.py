@@ -6,13 +6,13 @@ import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.patches import Polygon
 
 from neuraltd.analysis import figures
 from neuraltd.analysis.claims import above, below, claim, summary
 from neuraltd.analysis.declarations import LEE_ANDERSON, Frames, animation, figure
 from neuraltd.analysis.statistics import Estimate, bootstrap, mean
 from neuraltd.environments import octopus_model as model
+from neuraltd.experiments.octopus.reach import describe, draw_poses, typical_reach
 from neuraltd.storage import settings_of
 
 TITLE = "The octopus arm"
@@ -235,40 +235,6 @@ def octopus(data: xr.Dataset) -> Figure:
     return drawing
 
 
-def _typical_reach(data: xr.Dataset) -> xr.Dataset | None:
-    """Of continuous Greedy-GQ's final networks that touch the goal, the one of median length."""
-    if "greedy_gq" not in data.method or "continuous" not in data.actions:
-        return None
-    runs = data.sel({"method": "greedy_gq", "actions": "continuous"})
-    steps = runs.greedy_steps.where(runs.greedy_touched).transpose("init_scale", "seed").values
-    if not (successes := np.isfinite(steps).sum()):
-        return None
-    middle = np.argsort(steps, axis=None, kind="stable")[(successes - 1) // 2]
-    scale, seed = np.unravel_index(middle, steps.shape)
-    return runs.isel(init_scale=scale, seed=seed)
-
-
-def _describe(reach: xr.Dataset) -> str:
-    steps, scale = int(reach.greedy_steps), float(reach.init_scale)
-    return f"{steps} steps (seed {int(reach.seed)}, weights ±{scale:g})"
-
-
-def _draw_poses(axes: Axes, data: xr.Dataset) -> None:
-    reach = _typical_reach(data)
-    if reach is None:
-        poses, title = model.outline(model.initial_state())[None], "No learned reach to show"
-    else:
-        shown = np.linspace(0, data.sizes["frame"] - 1, 6).round().astype(int)
-        poses, title = reach.pose.values[shown], f"A learned reach\n{_describe(reach)}"
-    blue = figures.colour("greedy_gq")
-    for pose, alpha in zip(poses, np.linspace(0.08, 0.85, len(poses)), strict=True):
-        axes.add_patch(Polygon(pose, facecolor=(*blue, alpha), edgecolor=blue, linewidth=0.6))
-    goal = settings_of(data)["goal"]
-    axes.plot(*goal, "*", color=figures.RED, markeredgecolor="white", markersize=13)
-    axes.set(title=title, xlabel="x", ylabel="y")
-    axes.set_aspect("equal", adjustable="datalim")
-
-
 @figure(
     "A learned reach, and the way that successes go",
     original="Fig. 6",
@@ -282,7 +248,7 @@ def _draw_poses(axes: Axes, data: xr.Dataset) -> None:
 def octopus_reach(data: xr.Dataset) -> Figure:
     kinds = data.actions.values if "greedy_gq" in data.method else []
     drawing, axes = figures.panels(1, 1 + len(kinds), height=3.3)
-    _draw_poses(axes[0, 0], data)
+    draw_poses(axes[0, 0], data)
     for panel, kind in zip(axes[0, 1:], kinds, strict=True):
         runs = data.sel({"method": "greedy_gq", "actions": kind})
         steps, turn = (runs[name].values[runs.touched.values] for name in ("steps", "turn"))
@@ -305,7 +271,7 @@ def octopus_reach(data: xr.Dataset) -> Figure:
 
 @animation(figure="octopus_reach")
 def learned_reach(data: xr.Dataset) -> Frames | None:
-    if (reach := _typical_reach(data)) is None:
+    if (reach := typical_reach(data)) is None:
         return None
     x, y = settings_of(data)["goal"]
-    return Frames(reach.pose.values, (x, y), f"Greedy-GQ reaches the goal in {_describe(reach)}.")
+    return Frames(reach.pose.values, (x, y), f"Greedy-GQ reaches the goal in {describe(reach)}.")
