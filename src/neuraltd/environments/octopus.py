@@ -37,7 +37,7 @@ _INVERSE_MASS, _INVERSE_LENGTH, _INVERSE_WIDTH = 1 / model.MASS, 1 / model.LENGT
 
 def make_arms(lanes: int = LANES) -> Block:
     """Arms at rest. All fields but `state`, `action` and `touched` are scratch."""
-    rows = dict.fromkeys(("state", "probe", "total", "force"), (STATE_SIZE,))
+    rows = dict.fromkeys(("state", "probe", "total"), (STATE_SIZE,))
     arms = Block(lanes, action=(ACTION_SIZE,), touched=(), stiffness=(3 * COMPARTMENTS,), **rows)
     arms.state[:] = model.initial_state()[:, None]
     return arms
@@ -91,8 +91,9 @@ def _muscle(
 ) -> tuple[Vector, Vector]:
     """The force T e on end P, and the unit vector e from P to Q (zero if they coincide)."""
     dx, dy = q[0] - p[0], q[1] - p[1]
-    length = np.sqrt(dx * dx + dy * dy)
-    inverse = 1 / _at_least(length, 1e-300)
+    square = dx * dx + dy * dy
+    length = np.sqrt(square)
+    inverse = length * (1 / (square + 1e-300))  # the division need not wait for the root
     ex, ey = dx * inverse, dy * inverse
     stretch = _at_least(length * inverse_rest_length - model.SLACK_LENGTH, 0.0)
     lengthening = (q[2] - p[2]) * ex + (q[3] - p[3]) * ey
@@ -119,40 +120,6 @@ def _drag(node: Node, tangent: Vector) -> Vector:
 
 
 @inlined
-def _forces(arms: Block, radius: Vector) -> Lanes:
-    """Write the force on each free node in the rows of its velocity; return the base's torque."""
-    probe, stiffness, force = arms.probe, arms.stiffness, arms.force
-    upper, lower = _base_nodes(radius, probe[SPIN])
-    torque = 0.0
-    for i in range(COMPARTMENTS):
-        up, low = UPPER + 4 * i, LOWER + 4 * i
-        near_upper, near_lower, upper, lower = upper, lower, _node(probe, up), _node(probe, low)
-        inverse, strength = _INVERSE_LENGTH[i], model.LONGITUDINAL_STRENGTH[i]
-        dorsal, upper_side = _muscle(near_upper, upper, stiffness[3 * i], inverse, strength)
-        across, _ = _muscle(upper, lower, stiffness[3 * i + 1], _INVERSE_WIDTH[i], model.WIDTH[i])
-        ventral, lower_side = _muscle(near_lower, lower, stiffness[3 * i + 2], inverse, strength)
-        p = lower[0] - near_upper[0], lower[1] - near_upper[1]
-        q = upper[0] - near_lower[0], upper[1] - near_lower[1]
-        g = _pressure(p, q, model.AREA[i])
-
-        on_near_upper = dorsal[0] + g * q[1], dorsal[1] - g * q[0]
-        on_near_lower = ventral[0] - g * p[1], ventral[1] + g * p[0]
-        if i == 0:
-            couple = on_near_upper[0] - on_near_lower[0], on_near_upper[1] - on_near_lower[1]
-            torque = radius[0] * couple[1] - radius[1] * couple[0]
-        else:
-            for axis in range(2):
-                force[up - 2 + axis] += on_near_upper[axis]
-                force[low - 2 + axis] += on_near_lower[axis]
-        upper_drag, lower_drag = _drag(upper, upper_side), _drag(lower, lower_side)
-        force[up + 2] = upper_drag[0] + across[0] - dorsal[0] + g * p[1]
-        force[up + 3] = upper_drag[1] + across[1] - dorsal[1] - g * p[0]
-        force[low + 2] = lower_drag[0] - across[0] - ventral[0] - g * q[1]
-        force[low + 3] = lower_drag[1] - across[1] - ventral[1] + g * q[0]
-    return torque
-
-
-@inlined
 def _use_slope(arms: Block, row: int, slope: Lanes, stage: int) -> None:
     """Add a stage's share to one value's Runge-Kutta step, and place its next probe."""
     ahead, weight = _STAGES[stage, 0], _STAGES[stage, 1]
@@ -164,14 +131,56 @@ def _use_slope(arms: Block, row: int, slope: Lanes, stage: int) -> None:
 
 
 @inlined
-def _move_node(arms: Block, row: int, inverse_mass: float, stage: int) -> None:
-    _, y, vx, vy = _node(arms.probe, row)
-    ax, ay = arms.force[row + 2] * inverse_mass, arms.force[row + 3] * inverse_mass
+def _move_node(
+    arms: Block, row: int, node: Node, force: Vector, inverse_mass: float, stage: int
+) -> None:
+    _, y, vx, vy = node
+    ax, ay = force[0] * inverse_mass, force[1] * inverse_mass
     ay = where(y >= model.SURFACE, ay - model.GRAVITY, ay)
     _use_slope(arms, row, vx, stage)
     _use_slope(arms, row + 1, vy, stage)
     _use_slope(arms, row + 2, ax, stage)
     _use_slope(arms, row + 3, ay, stage)
+
+
+@inlined
+def _move_nodes(arms: Block, radius: Vector, stage: int) -> Lanes:
+    """Move each free node by one stage as soon as its force is whole; return the base's torque."""
+    probe, stiffness = arms.probe, arms.stiffness
+    upper, lower = _base_nodes(radius, probe[SPIN])
+    torque = 0.0 * radius[0]
+    on_upper = on_lower = torque, torque
+    for i in range(COMPARTMENTS):
+        up, low = UPPER + 4 * i, LOWER + 4 * i
+        near_upper, near_lower, upper, lower = upper, lower, _node(probe, up), _node(probe, low)
+        inverse, strength = _INVERSE_LENGTH[i], model.LONGITUDINAL_STRENGTH[i]
+        dorsal, upper_side = _muscle(near_upper, upper, stiffness[3 * i], inverse, strength)
+        across, _ = _muscle(upper, lower, stiffness[3 * i + 1], _INVERSE_WIDTH[i], model.WIDTH[i])
+        ventral, lower_side = _muscle(near_lower, lower, stiffness[3 * i + 2], inverse, strength)
+        p = lower[0] - near_upper[0], lower[1] - near_upper[1]
+        q = upper[0] - near_lower[0], upper[1] - near_lower[1]
+        g = _pressure(p, q, model.AREA[i])
+
+        on_upper = on_upper[0] + (dorsal[0] + g * q[1]), on_upper[1] + (dorsal[1] - g * q[0])
+        on_lower = on_lower[0] + (ventral[0] - g * p[1]), on_lower[1] + (ventral[1] + g * p[0])
+        if i == 0:
+            couple = on_upper[0] - on_lower[0], on_upper[1] - on_lower[1]
+            torque = radius[0] * couple[1] - radius[1] * couple[0]
+        else:
+            _move_node(arms, up - 4, near_upper, on_upper, _INVERSE_MASS[i], stage)
+            _move_node(arms, low - 4, near_lower, on_lower, _INVERSE_MASS[i], stage)
+        upper_drag, lower_drag = _drag(upper, upper_side), _drag(lower, lower_side)
+        on_upper = (
+            upper_drag[0] + across[0] - dorsal[0] + g * p[1],
+            upper_drag[1] + across[1] - dorsal[1] - g * p[0],
+        )
+        on_lower = (
+            lower_drag[0] - across[0] - ventral[0] - g * q[1],
+            lower_drag[1] - across[1] - ventral[1] + g * q[0],
+        )
+    _move_node(arms, LOWER - 4, upper, on_upper, _INVERSE_MASS[COMPARTMENTS], stage)
+    _move_node(arms, STATE_SIZE - 4, lower, on_lower, _INVERSE_MASS[COMPARTMENTS], stage)
+    return torque
 
 
 @kernel
@@ -192,11 +201,8 @@ def advance(arms: Block) -> None:
             # θ moves first, so that the long series for its next value overlaps with the forces.
             _use_slope(arms, ANGLE, arms.probe[SPIN], stage)
             radius, next_radius = next_radius, _base_radius(arms.probe[ANGLE])
-            torque = drive + _forces(arms, radius)
+            torque = drive + _move_nodes(arms, radius, stage)
             _use_slope(arms, SPIN, torque * (1 / model.BASE_INERTIA), stage)
-            for i in range(COMPARTMENTS):
-                _move_node(arms, UPPER + 4 * i, _INVERSE_MASS[i + 1], stage)
-                _move_node(arms, LOWER + 4 * i, _INVERSE_MASS[i + 1], stage)
 
 
 @inlined
