@@ -111,7 +111,7 @@ two_state_diagnosis:
 
 octopus:
   seeds: 32  # ours
-  batch: 4  # ours
+  batch: 8  # ours
   episodes: 500  # paper
   max_steps: 1000  # paper
   goal: [4, 3]  # paper

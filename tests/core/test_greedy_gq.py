@@ -21,11 +21,9 @@ from neuraltd.learners.term_sizes import TERMS, add_term_sizes
 from neuraltd.networks.tanh_network import (
     dot,
     forward,
-    forward_from_share,
     get_weights,
     initial_weights,
     set_weights,
-    state_share,
     weight_count,
 )
 
@@ -200,20 +198,6 @@ def test_a_lane_is_unmoved_by_its_place_and_by_overflowing_neighbours():
         learn(crowded)
     assert overflowed(crowded).tolist() == [lane != 6 for lane in range(8)]
     np.testing.assert_array_equal(get_weights(crowded, 6), get_weights(alone, 0))
-
-
-@kernel
-def value_by_way_of_the_share(agents):
-    state_share(agents, agents.x, 2, agents.xg)
-    agents.discount[:] = forward_from_share(agents, agents.xg, agents.next_x, 2, agents.z)
-
-
-def test_the_states_share_can_be_reused_for_another_action():
-    theta, g, x, other = example(4)
-    agents = new_agents()
-    load(agents, 1, BASE, theta, g, x, other)
-    value_by_way_of_the_share(agents)
-    assert agents.discount[1] == pytest.approx(q_value(theta, [*x[:2], other[2]], 1), rel=1e-13)
 
 
 def test_fan_in_weights_are_scaled_layer_by_layer():

@@ -81,6 +81,11 @@ def training_of(wildcards):
     return plan.trainings[wildcards.training]
 
 
+def precedence(wildcards):
+    """Train in the config's order. The short jobs of other rules fill the cores at the end."""
+    return len(plan.runs) - list(plan.runs).index(training_of(wildcards).experiment)
+
+
 def train_job(wildcards):
     return training_of(wildcards).job(int(wildcards.first), int(wildcards.last))
 

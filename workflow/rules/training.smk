@@ -13,7 +13,7 @@ rule train:
         plan.path("logs/train/{training}/{first}-{last}.log"),
     benchmark:
         plan.path("logs/train/{training}/{first}-{last}.tsv")
-    priority: 1  # the short jobs wait, and then fill the cores at the end
+    priority: precedence
     conda:
         ENVIRONMENT
     threads: slots

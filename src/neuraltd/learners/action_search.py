@@ -10,7 +10,7 @@ units of the network's inputs, and `share` holds the state's part of xᵀv (see 
 """
 
 from neuraltd.compiled import inlined, kernel
-from neuraltd.networks.tanh_network import slope
+from neuraltd.networks.tanh_network import four, product, slope
 from neuraltd.simd.block import Block, Field, Shape
 from neuraltd.simd.lanes import Lanes, Mask, any_lane, where
 from neuraltd.simd.tanh import tanh
@@ -34,30 +34,10 @@ def clip(x: Lanes, low: Lanes, high: Lanes) -> Lanes:
     return where(x < low, low, where(x > high, high, x))
 
 
-@inlined
-def _four(first: int, count: int) -> tuple[int, int, int, int]:
-    """Four indices from `first`, repeating the last of `count` if they run out.
-
-    The two products below take most of the search's time. Each forms four sums at once, so that
-    one load serves four multiplications and no addition waits for the one before it.
-    """
-    return first, min(first + 1, count - 1), min(first + 2, count - 1), min(first + 3, count - 1)
-
-
 @kernel
 def _to_hidden(net: Block, action: Field) -> None:
     """per_hidden = aᵀv⁽ᵃ⁾."""
-    states = net.v.shape[1] - 1 - len(action)
-    for first in range(0, len(net.v), 4):
-        a, b, c, d = _four(first, len(net.v))
-        sum_a = sum_b = sum_c = sum_d = 0.0
-        for j in range(len(action)):
-            sum_a = sum_a + net.v[a, states + j] * action[j]
-            sum_b = sum_b + net.v[b, states + j] * action[j]
-            sum_c = sum_c + net.v[c, states + j] * action[j]
-            sum_d = sum_d + net.v[d, states + j] * action[j]
-        out = net.per_hidden
-        out[a], out[b], out[c], out[d] = sum_a, sum_b, sum_c, sum_d
+    product(net.v, net.v.shape[1] - 1 - len(action), action, len(action), 0.0, net.per_hidden)
 
 
 @kernel
@@ -67,7 +47,7 @@ def _gradient(net: Block, z: Field, out: Field) -> None:
     for m in range(len(net.v)):
         net.per_hidden[m] = slope(net, z, m)
     for first in range(0, len(out), 4):
-        a, b, c, d = _four(first, len(out))
+        a, b, c, d = four(first, len(out))
         sum_a = sum_b = sum_c = sum_d = 0.0
         for m in range(len(net.v)):
             sum_a = sum_a + net.v[m, states + a] * net.per_hidden[m]

@@ -20,7 +20,7 @@ from typing import Literal
 import numpy as np
 
 from neuraltd.compiled import Bools, inlined
-from neuraltd.networks.tanh_network import dot, network_shapes, slope
+from neuraltd.networks.tanh_network import dot, network_shapes, product, slope
 from neuraltd.simd.block import LANES, Block, Shape
 from neuraltd.simd.lanes import Lanes, where
 
@@ -124,8 +124,8 @@ def estimates(agents: Block) -> tuple[Lanes, Lanes]:
     Leaves each unit's xᵀg in `xg`.
     """
     hidden, output = 0.0, dot(agents.z, agents.g_w)
+    product(agents.g_v, 0, agents.x, len(agents.x), 0.0, agents.xg)  # x ends in the bias
     for m in range(len(agents.v)):
-        agents.xg[m] = dot(agents.x, agents.g_v[m])
         hidden += slope(agents, agents.z, m) * agents.xg[m]
     joint = agents.joint[:] > 0.0
     return where(joint, hidden + output, hidden), where(joint, hidden + output, output)

@@ -48,25 +48,51 @@ def set_weights(net: Block, lane: int, weights: Floats) -> None:
 
 
 @inlined
-def _weighted_sum(start: Lanes, weights: Field, x: Field, first: int, stop: int) -> Lanes:
-    total = start
-    for i in range(first, stop):
-        total = total + weights[i] * x[i]
+def dot(a: Field, b: Field) -> Lanes:
+    """aᵀb over the length of `a`."""
+    total = a[0] * b[0]
+    for i in range(1, len(a)):
+        total = total + a[i] * b[i]
     return total
 
 
 @inlined
-def dot(a: Field, b: Field) -> Lanes:
-    """aᵀb over the length of `a`."""
-    return _weighted_sum(a[0] * b[0], a, b, 1, len(a))
+def four(first: int, count: int) -> tuple[int, int, int, int]:
+    """Four indices from `first`, repeating the last of `count` if they run out.
+
+    Matrix products form four sums at once, so that one load serves four multiplications and no
+    addition waits for the one before it.
+    """
+    return first, min(first + 1, count - 1), min(first + 2, count - 1), min(first + 3, count - 1)
+
+
+@inlined
+def product(v: Field, offset: int, x: Field, count: int, bias: Lanes, out: Field) -> None:
+    """out[m] = v[m, last] · bias + Σ v[m, offset + i] x[i] over i < count, for each row m."""
+    last = v.shape[1] - 1
+    if count < 8:  # short sums overlap without help
+        for m in range(len(v)):
+            total = v[m, last] * bias
+            for i in range(count):
+                total = total + v[m, offset + i] * x[i]
+            out[m] = total
+        return
+    for first in range(0, len(v), 4):
+        a, b, c, d = four(first, len(v))
+        sum_a, sum_b = v[a, last] * bias, v[b, last] * bias
+        sum_c, sum_d = v[c, last] * bias, v[d, last] * bias
+        for i in range(count):
+            sum_a = sum_a + v[a, offset + i] * x[i]
+            sum_b = sum_b + v[b, offset + i] * x[i]
+            sum_c = sum_c + v[c, offset + i] * x[i]
+            sum_d = sum_d + v[d, offset + i] * x[i]
+        out[a], out[b], out[c], out[d] = sum_a, sum_b, sum_c, sum_d
 
 
 @inlined
 def state_share(net: Block, x: Field, states: int, share: Field) -> None:
     """Fill `share[:hidden]` with the part of xᵀv that comes from the bias and `x[:states]`."""
-    for m in range(len(net.v)):
-        bias = net.v[m, net.v.shape[1] - 1] * net.bias[:]
-        share[m] = _weighted_sum(bias, net.v[m], x, 0, states)
+    product(net.v, 0, x, states, net.bias[:], share)
 
 
 @inlined
@@ -83,14 +109,6 @@ def _activate(net: Block, z: Field) -> Lanes:
 def forward(net: Block, x: Field, z: Field) -> Lanes:
     """Q at the inputs `x[:inputs]`. Leaves the hidden layer's outputs in `z[:hidden]`."""
     state_share(net, x, net.v.shape[1] - 1, z)
-    return _activate(net, z)
-
-
-@inlined
-def forward_from_share(net: Block, share: Field, x: Field, states: int, z: Field) -> Lanes:
-    """`forward` for one of many actions, `x[states:inputs]`, in the state that gave `share`."""
-    for m in range(len(net.v)):
-        z[m] = _weighted_sum(share[m], net.v[m], x, states, net.v.shape[1] - 1)
     return _activate(net, z)
 
 
