@@ -36,3 +36,7 @@ for experiment in plan.runs:
             experiment
         input:
             plan.products_of(experiment),
+
+
+# Only training goes to a cluster. `localrule:` would not do, because `use rule` drops it.
+workflow.localrules(*(rule.name for rule in workflow.rules if rule.name != "train"))

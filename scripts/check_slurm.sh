@@ -59,8 +59,11 @@ quick=(--snakefile "$root/Snakefile" --configfile "$root/workflow/quick.yaml")
 snakemake "${quick[@]}" --config outdir=cluster --profile "$root/workflow/profiles/slurm" \
     --slurm-status-command squeue --slurm-no-account \
     --slurm-init-seconds-before-status-checks 2 --seconds-between-status-checks 2
+submitted=$(squeue --noheader --states COMPLETED | wc -l)
+batches=$(find cluster/results/jobs -name '*.nc' | wc -l)
+echo "Slurm ran $submitted jobs, for $batches batches of training."
+[[ $submitted == "$batches" ]]
 snakemake "${quick[@]}" --config outdir=local --cores 2 --quiet all
-echo "Slurm ran $(squeue --noheader --states COMPLETED | wc -l) jobs."
 
 python - <<'PYTHON'
 from pathlib import Path

@@ -37,7 +37,6 @@ for name in ("verify", "update_reference"):
             plan.path(f"logs/{name}.log"),
         benchmark:
             plan.path(f"logs/{name}.tsv")
-        localrule: True
         conda:
             ENVIRONMENT
         resources:

@@ -21,7 +21,6 @@ checkpoint choose_favourites:
         plan.path("logs/sensitivity/curves.log"),
     benchmark:
         plan.path("logs/sensitivity/curves.tsv")
-    localrule: True
     conda:
         ENVIRONMENT
     resources:

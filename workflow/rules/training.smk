@@ -36,7 +36,6 @@ rule gather:
         plan.path("logs/gather/{experiment}.log"),
     benchmark:
         plan.path("logs/gather/{experiment}.tsv")
-    localrule: True
     conda:
         ENVIRONMENT
     threads: slots
@@ -66,6 +65,5 @@ rule prune:
     """Remove the batches that the current settings and code do not use."""
     log:
         plan.path("logs/prune.log"),
-    localrule: True
     run:
         prune_unused()
