@@ -106,12 +106,15 @@ def test_values_do_not_depend_on_cores_batches_threads_or_the_compile_cache(proj
 def test_verify_names_what_moved_and_refuses_other_settings(project):
     assert "match no reference" in project.run("verify", fails=True)
     project.run("update_reference")
+    assert "nothing moved" in project.run("verify")  # a pass must not stand in for the next one
     file = project.root / "reports/expected.json"
     reference = json.loads(file.read_text(encoding="utf-8"))
     reference["probes"]["two_state.weights"]["projection"] += 1e-5
     file.write_text(json.dumps(reference))
     output = project.run("verify", fails=True)
     assert "verify: 1 of" in output and "probe two_state.weights" in output
+    project.run("update_reference")
+    assert "nothing moved" in project.run("verify")
 
 
 def test_sensitivity_follows_a_changed_study(project):

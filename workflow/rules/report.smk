@@ -25,7 +25,7 @@ use rule gather as index with:
         order=order(lambda wildcards: plan.report),
 
 
-# These two have no output, so they always run.
+# These two always run, because they have no output and no benchmark file, which would count as one.
 for name in ("verify", "update_reference"):
 
     rule:
@@ -35,8 +35,6 @@ for name in ("verify", "update_reference"):
             inputs(lambda wildcards, name=name: getattr(plan, name)),
         log:
             plan.path(f"logs/{name}.log"),
-        benchmark:
-            plan.path(f"logs/{name}.tsv")
         conda:
             ENVIRONMENT
         resources:
