@@ -1,0 +1,24 @@
+"""The network's matrix product against numpy, for short and long rows and any number of units."""
+
+import numpy as np
+import pytest
+
+from neuraltd.compiled import kernel
+from neuraltd.networks.tanh_network import product
+from neuraltd.simd.block import LANES, Block
+
+
+@kernel
+def multiply(net):
+    product(net.v, 2, net.x, len(net.x), net.bias[:], net.out)
+
+
+@pytest.mark.parametrize(("units", "count"), [(5, 7), (1, 8), (7, 11), (8, 32)])
+def test_product_equals_numpy(units, count):
+    net = Block(LANES, v=(units, count + 4), x=(count,), bias=(), out=(units,))
+    rng = np.random.default_rng(0)
+    for field in (net.v, net.x, net.bias, net.out):
+        field[:] = rng.normal(size=field.shape)
+    multiply(net)
+    expected = net.v[:, -1] * net.bias + (net.v[:, 2 : 2 + count] * net.x).sum(axis=1)
+    np.testing.assert_allclose(net.out, expected, rtol=0, atol=1e-13)
