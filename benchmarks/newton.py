@@ -13,11 +13,12 @@ import numpy as np
 
 from benchmarks.harness import Comparison
 from benchmarks.peers import newton_jax as peer
-from neuraltd.compiled import Floats, kernel
-from neuraltd.learners.td_minimisation import Optimiser, Transitions, minimise
-from neuraltd.networks.mlp import Network
-from neuraltd.simd.arrays import load, store
-from neuraltd.simd.linear_algebra import WIDE
+from neuraltd.core.types import Floats
+from neuraltd.engine.arrays import load, store
+from neuraltd.engine.compiled import kernel
+from neuraltd.engine.linear_algebra import WIDE
+from neuraltd.engine.mlp import Network
+from neuraltd.engine.td_minimisation import Optimiser, Transitions, minimise
 
 STEP = 1e-4
 SUMS = 8 * WIDE  # as many independent sums as one tile of the Gram matrix keeps in registers

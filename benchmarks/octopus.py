@@ -9,9 +9,9 @@ import numpy as np
 
 from benchmarks.harness import Comparison
 from benchmarks.peers import octopus_jax as peer
-from neuraltd.environments import octopus_model as model
-from neuraltd.environments.octopus import advance, feel_for_goal, make_arms
-from neuraltd.simd.block import LANES
+from neuraltd.core.environments import octopus_model as model
+from neuraltd.core.environments.octopus import advance, feel_for_goal, make_arms
+from neuraltd.engine.block import LANES
 
 ARM_STEPS = 2048  # in one timed call, unless that would make fewer than four steps
 PEER_BATCHES = (8, 16, 32, 64, 128, 256, 512)

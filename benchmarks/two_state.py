@@ -9,10 +9,10 @@ import numpy as np
 
 from benchmarks.harness import Comparison
 from benchmarks.peers import greedy_gq_jax as peer
-from neuraltd.learners.exploration import schedule
-from neuraltd.learners.greedy_gq import Rule
-from neuraltd.learners.two_state_training import Agent, Training, train
+from neuraltd.engine.exploration import schedule
+from neuraltd.engine.greedy_gq import Rule
 from neuraltd.seeds import Purpose, Seeds
+from neuraltd.tasks.two_state_training import Agent, Training, train
 
 AGENT = Agent(Rule(peer.ALPHA_V, peer.ALPHA_W, peer.BETA_V, peer.BETA_W), initial_weights=0.1)
 SHAPES = [(100, 20, 300), (1, 20, 1500), (1000, 20, 30), (100, 7, 300), (100, 200, 30)]

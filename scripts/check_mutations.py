@@ -13,29 +13,29 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 COMMAND = ["snakemake", "verify", "--cores", "8", "--configfile", "workflow/quick.yaml"]
 FAULTS = {
-    "h dropped": ("learners/greedy_gq.py", " h = agents.h[:] *", " h = 0.0 * agents.h[:] *"),
+    "h dropped": ("engine/greedy_gq.py", " h = agents.h[:] *", " h = 0.0 * agents.h[:] *"),
     "the correction's sign flipped": (
-        "learners/greedy_gq.py",
+        "engine/greedy_gq.py",
         "correction = agents.hidden_correction[:]",
         "correction = -agents.hidden_correction[:]",
     ),
     "the target's gradient dropped": (
-        "learners/td_minimisation.py",
+        "engine/td_minimisation.py",
         "target_gradient=bool(optimiser.target_gradient)",
         "target_gradient=False",
     ),
     "the importance weights dropped": (
-        "learners/td_minimisation.py",
+        "engine/td_minimisation.py",
         "if transitions.importance is None else",
         "if True else",
     ),
     "the search cut to zero iterations": (
-        "learners/action_search.py",
+        "engine/action_search.py",
         "range(1, iterations + 1)",
         "range(1, 1)",
     ),
     "a muscle constant changed by 10%": (
-        "environments/octopus_model.py",
+        "core/environments/octopus_model.py",
         "DAMPING = 0.1, 0.04,",
         "DAMPING = 0.11, 0.04,",
     ),

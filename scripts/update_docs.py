@@ -13,10 +13,10 @@ import yaml
 
 from neuraltd.analysis.claims import DEPENDS
 from neuraltd.analysis.numbers import number, setting
-from neuraltd.pipeline.config import checked
-from neuraltd.pipeline.nested import flattened
-from neuraltd.pipeline.records import Record, read_json
-from neuraltd.pipeline.schema import schema_of, settings_in
+from neuraltd.config.checked import checked
+from neuraltd.config.nested import flattened
+from neuraltd.config.schema import schema_of, settings_in
+from neuraltd.records import Record, read_json
 from neuraltd.settings import Group
 
 ROOT = Path(__file__).resolve().parent.parent

@@ -13,7 +13,7 @@ import pytest
 import yaml
 from hypothesis import settings
 
-from neuraltd.pipeline.nested import merged
+from neuraltd.config.nested import merged
 from neuraltd.storage import load_runs
 
 ROOT = Path(__file__).resolve().parent.parent

@@ -55,6 +55,11 @@ def paper(description: str) -> Any:
     return Field(description=description, json_schema_extra={"source": "paper"})
 
 
+def script(description: str) -> Any:
+    """Mark a setting that the paper leaves open, and that a public script matching it gives."""
+    return Field(description=description, json_schema_extra={"source": "script"})
+
+
 def ours(description: str) -> Any:
     """Mark a setting that the paper leaves open."""
     return Field(description=description, json_schema_extra={"source": "ours"})

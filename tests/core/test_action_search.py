@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 
-from neuraltd.compiled import kernel
-from neuraltd.learners.action_search import conjugate_gradient, search_shapes, value_choices
-from neuraltd.networks.tanh_network import network_shapes
-from neuraltd.simd.block import LANES, Block
+from neuraltd.engine.action_search import conjugate_gradient, search_shapes, value_choices
+from neuraltd.engine.block import LANES, Block
+from neuraltd.engine.compiled import kernel
+from neuraltd.engine.tanh_network import network_shapes
 
 STATES, ACTIONS, HIDDEN = 2, 5, 7
 

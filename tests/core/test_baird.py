@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from neuraltd.environments import baird
-from neuraltd.experiments import baird_problem as star
+from neuraltd.core.environments import baird
+from neuraltd.engine.mlp import Network
+from neuraltd.engine.td_minimisation import Optimiser, Transitions, minimise
 from neuraltd.experiments.baird_diagnosis import run as diagnosis
-from neuraltd.learners.td_minimisation import Optimiser, Transitions, minimise
-from neuraltd.networks.mlp import Network
+from neuraltd.tasks import baird as star
 
 # V(centre) = 1 + γ (0.94 V(centre) + 0.06 V(outer)), and V(outer) = γ V(centre).
 CENTRE_VALUE = 1 / (1 - 0.99 * 0.94 - 0.99**2 * 0.06)

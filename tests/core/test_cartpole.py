@@ -10,10 +10,10 @@ import pytest
 from gymnasium.envs.classic_control import CartPoleEnv
 from numpy.testing import assert_allclose, assert_array_equal
 
-from neuraltd.environments import cartpole
-from neuraltd.learners.policy_iteration import Player, Schedule, Streams, iterate_policy
-from neuraltd.learners.td_minimisation import Optimiser
-from neuraltd.networks.mlp import Network
+from neuraltd.core.environments import cartpole
+from neuraltd.engine.mlp import Network
+from neuraltd.engine.policy_iteration import Player, Schedule, Streams, iterate_policy
+from neuraltd.engine.td_minimisation import Optimiser
 
 NETWORK = Network((5, 10, 10, 1))
 SCHEDULE = Schedule(

@@ -7,8 +7,8 @@ import pytest
 import xarray as xr
 from numpy.testing import assert_allclose
 
+from neuraltd.analysis import evaluation as td
 from neuraltd.analysis.claims import FAILS, REPLICATES
-from neuraltd.experiments import td_analysis as td
 from neuraltd.experiments.baird import analysis as baird
 from neuraltd.experiments.baird_diagnosis import analysis as baird_diagnosis
 from neuraltd.experiments.convergence import analysis as convergence

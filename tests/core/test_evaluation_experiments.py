@@ -8,13 +8,13 @@ import xarray as xr
 from numpy.testing import assert_allclose
 from scipy.interpolate import RegularGridInterpolator
 
-from neuraltd.environments import mountain_car as car
+from neuraltd.config.nested import merged
+from neuraltd.core.environments import mountain_car as car
+from neuraltd.engine.mlp import Network
+from neuraltd.engine.td_minimisation import td_errors
 from neuraltd.experiments.convergence.timing import measure
 from neuraltd.experiments.off_policy_diagnosis import table
 from neuraltd.experiments.off_policy_diagnosis.run import expected_batch
-from neuraltd.learners.td_minimisation import td_errors
-from neuraltd.networks.mlp import Network
-from neuraltd.pipeline.nested import merged
 from neuraltd.seeds import Purpose, Seeds
 
 EXPERIMENTS = [

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy.special import softmax as boltzmann
 
-from neuraltd.compiled import kernel
-from neuraltd.learners.exploration import epsilon_greedy, gaussian, greedy, schedule, softmax
-from neuraltd.simd.block import Block, rows
+from neuraltd.engine.block import Block, rows
+from neuraltd.engine.compiled import kernel
+from neuraltd.engine.exploration import epsilon_greedy, gaussian, greedy, schedule, softmax
 
 DRAWS = 12_000
 VALUES = [1.0, 3.0, 2.5, 3.0]

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from neuraltd.compiled import kernel
-from neuraltd.learners.greedy_gq import (
+from neuraltd.engine.compiled import kernel
+from neuraltd.engine.greedy_gq import (
     Rule,
     configure,
     linear_agents,
@@ -17,8 +17,7 @@ from neuraltd.learners.greedy_gq import (
     td_error,
     update,
 )
-from neuraltd.learners.term_sizes import TERMS, add_term_sizes
-from neuraltd.networks.tanh_network import (
+from neuraltd.engine.tanh_network import (
     dot,
     forward,
     get_weights,
@@ -26,6 +25,7 @@ from neuraltd.networks.tanh_network import (
     set_weights,
     weight_count,
 )
+from neuraltd.engine.term_sizes import TERMS, add_term_sizes
 
 INPUTS, HIDDEN = 3, 4
 SIZE = weight_count(INPUTS, HIDDEN)

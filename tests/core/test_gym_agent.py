@@ -11,7 +11,7 @@ import xarray as xr
 import yaml
 
 from neuraltd import QNetwork, train_greedy_gq
-from neuraltd.environments.octopus_model import outline
+from neuraltd.core.environments.octopus_model import outline
 from neuraltd.seeds import Seeds
 
 CONFIG = yaml.safe_load((Path(__file__).parents[2] / "config.yaml").read_text("utf-8"))

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
-from neuraltd.environments import baird
-from neuraltd.environments import octopus_model as model
+from neuraltd.core.environments import baird
+from neuraltd.core.environments import octopus_model as model
 
 ARM, TWO_STATE, STAR = (f"neuraltd/{name}-v0" for name in ("OctopusArm", "TwoState", "BairdStar"))
 NEAR = {"goal": (7.0, 0.45), "max_steps": 8}

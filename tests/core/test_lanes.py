@@ -5,10 +5,10 @@ import copy
 import numpy as np
 import pytest
 
-from neuraltd.compiled import kernel
-from neuraltd.simd.block import Block, rows
-from neuraltd.simd.lanes import any_lane, where
-from neuraltd.simd.tanh import tanh
+from neuraltd.engine.block import Block, rows
+from neuraltd.engine.compiled import kernel
+from neuraltd.engine.lanes import any_lane, where
+from neuraltd.engine.tanh import tanh
 
 
 def arithmetic(block):

@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit
 
-from neuraltd.networks.mlp import Network
+from neuraltd.engine.mlp import Network
 
 ACTIVATIONS = {
     "bent_identity": lambda z: (np.sqrt(z**2 + 1) - 1) / 2 + z,

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from neuraltd.environments import mountain_car as car
+from neuraltd.core.environments import mountain_car as car
 
 
 @pytest.fixture
@@ -104,7 +104,7 @@ def test_monte_carlo_matches_the_sum_over_every_sequence_of_actions(gym_step):
 def test_compiled_and_interpreted_agree():
     script = """
 import numpy as np
-from neuraltd.environments import mountain_car as car
+from neuraltd.core.environments import mountain_car as car
 rng = np.random.default_rng(6)
 steps = car.roll_out(rng, 300, 0.8)
 values = car.monte_carlo_values(rng, steps.states[::60].copy(), 0.8, 0.99, 3, 200)

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from matplotlib.path import Path as Outline
 
-from neuraltd.environments import octopus_model as model
-from neuraltd.environments.octopus import feel_for_goal, make_arms, step
+from neuraltd.core.environments import octopus_model as model
+from neuraltd.core.environments.octopus import feel_for_goal, make_arms, step
 
 ACTION, STATE = slice(1, 33), slice(33, 115)
 

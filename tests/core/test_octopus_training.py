@@ -11,10 +11,10 @@ import pytest
 import xarray as xr
 import yaml
 
-from neuraltd.environments import octopus_model as model
-from neuraltd.environments.octopus import make_arms, step
+from neuraltd.core.environments import octopus_model as model
+from neuraltd.core.environments.octopus import make_arms, step
+from neuraltd.engine.tanh_network import initial_weights
 from neuraltd.experiments.octopus.run import INPUTS, PROBE, Settings, run
-from neuraltd.networks.tanh_network import initial_weights
 from neuraltd.seeds import Purpose, Seeds
 
 CONFIG = yaml.safe_load((Path(__file__).parents[2] / "config.yaml").read_text("utf-8"))["octopus"]

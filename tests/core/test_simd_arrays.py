@@ -7,10 +7,10 @@ import sys
 import numpy as np
 import pytest
 
-from neuraltd.compiled import kernel
-from neuraltd.simd.allocation import LINE, aligned_zeros, padded_zeros
-from neuraltd.simd.arrays import element, load, store, transpose
-from neuraltd.simd.lanes import filled, fold, total, where
+from neuraltd.engine.allocation import LINE, aligned_zeros, padded_zeros
+from neuraltd.engine.arrays import element, load, store, transpose
+from neuraltd.engine.compiled import kernel
+from neuraltd.engine.lanes import filled, fold, total, where
 
 
 def moves(source, out):
@@ -42,8 +42,8 @@ def test_arrays_start_on_cache_lines(columns):
 
 STEPS = """
 import numpy as np
-from neuraltd.learners.td_minimisation import Optimiser, Transitions, minimise
-from neuraltd.networks.mlp import Network
+from neuraltd.engine.td_minimisation import Optimiser, Transitions, minimise
+from neuraltd.engine.mlp import Network
 
 rng, network = np.random.default_rng(0), Network((2, 7, 4, 1))
 start = network.initial_weights(rng, 1.0)
@@ -54,7 +54,7 @@ steps = np.concatenate([minimise(network, start, data, o, 2).weights - start for
 
 
 def test_a_generic_target_gets_narrow_blocks_and_takes_the_same_steps():
-    report = "from neuraltd.simd.target import REGISTER; print(REGISTER, *steps)"
+    report = "from neuraltd.engine.target import REGISTER; print(REGISTER, *steps)"
     generic = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
     printed = subprocess.check_output(
         [sys.executable, "-c", STEPS + report], env=os.environ | generic, text=True

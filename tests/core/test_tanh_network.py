@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from neuraltd.compiled import kernel
-from neuraltd.networks.tanh_network import product
-from neuraltd.simd.block import LANES, Block
+from neuraltd.engine.block import LANES, Block
+from neuraltd.engine.compiled import kernel
+from neuraltd.engine.tanh_network import product
 
 
 @kernel

@@ -10,8 +10,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.linalg import block_diag
 
-from neuraltd.learners.td_minimisation import Optimiser, Transitions, minimise, td_errors
-from neuraltd.networks.mlp import Network
+from neuraltd.engine.mlp import Network
+from neuraltd.engine.td_minimisation import Optimiser, Transitions, minimise, td_errors
 
 KINDS = ["unrelated", "roll_out", "broken_roll_out", "expected"]
 

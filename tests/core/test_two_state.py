@@ -9,10 +9,10 @@ from dataclasses import astuple, replace
 import numpy as np
 import pytest
 
-from neuraltd.environments.two_state import step
-from neuraltd.learners.greedy_gq import Rule
-from neuraltd.learners.two_state_training import Agent, Training, train
+from neuraltd.core.environments.two_state import step
+from neuraltd.engine.greedy_gq import Rule
 from neuraltd.seeds import Purpose, Seeds
+from neuraltd.tasks.two_state_training import Agent, Training, train
 
 SEEDS = Seeds(1000, range(1))
 SHORT = Training(episodes=6, steps=12, discount=0.9, hidden=20, final_exploration=0.05)
@@ -151,7 +151,7 @@ def test_the_same_source_gives_the_same_runs_uncompiled():
         for reading in ({}, other)
     ]
     script = (
-        "import pickle, sys; from neuraltd.learners.two_state_training import train;"
+        "import pickle, sys; from neuraltd.tasks.two_state_training import train;"
         "pickle.dump([train(*call) for call in pickle.load(sys.stdin.buffer)], sys.stdout.buffer)"
     )
     output = subprocess.check_output(

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 import xarray as xr
 
+from neuraltd.analysis.two_state import late_score, smoothed
 from neuraltd.experiments.beta_grid.analysis import large_beta_v_is_better
 from neuraltd.experiments.correction_trace.analysis import return_jumps_as_error_falls
-from neuraltd.experiments.two_state_scores import late_score, smoothed
 
 ATTRS = {"settings": json.dumps({"steps": 100})}
 

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from neuraltd.config.checked import checked, experiments, run_module, section
+from neuraltd.config.nested import flattened, merged
+from neuraltd.config.schema import schema_of, settings_in
 from neuraltd.errors import UserError
-from neuraltd.pipeline.config import checked, experiments, run_module, section
-from neuraltd.pipeline.nested import flattened, merged
-from neuraltd.pipeline.schema import schema_of, settings_in
 
 
 def refusal(config, overrides):

@@ -3,9 +3,9 @@ from collections import Counter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from neuraltd.pipeline.config import checked
+from neuraltd.config.checked import checked
+from neuraltd.config.studies import Study, balanced_sample, readings_of
 from neuraltd.sensitivity.curves import curve_of, points_of
-from neuraltd.sensitivity.readings import Study, balanced_sample, readings_of
 
 
 @given(sizes=st.lists(st.integers(2, 4), min_size=4, max_size=6), count=st.integers(1, 12))

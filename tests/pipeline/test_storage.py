@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from neuraltd.config.checked import experiments, run_module, section
+from neuraltd.config.nested import merged
 from neuraltd.errors import UserError
-from neuraltd.pipeline.config import experiments, run_module, section
-from neuraltd.pipeline.nested import merged
 from neuraltd.seeds import Seeds
 from neuraltd.storage import FORMAT_VERSION, load_runs, save
 

@@ -12,8 +12,8 @@ from playwright.sync_api import sync_playwright
 
 from neuraltd.analysis.claims import Summary
 from neuraltd.analysis.declarations import Animation, Plot, declared
-from neuraltd.pipeline.config import experiments
-from neuraltd.pipeline.judge import judged
+from neuraltd.analysis.judge import judged
+from neuraltd.config.checked import experiments
 from neuraltd.storage import settings_of
 
 QUICK = ["--configfile", "workflow/quick.yaml"]

@@ -60,7 +60,9 @@ def test_analysis_and_report_retrain_nothing(project, file, expected):
 
 def test_an_indirect_import_retrains_its_users_with_fresh_machine_code(project):
     assert project.data("two_state").episode_return.max() <= 200
-    project.edit(f"{SOURCE}/environments/two_state.py", "WORST_REWARD = 1.0", "WORST_REWARD = 7.0")
+    project.edit(
+        f"{SOURCE}/core/environments/two_state.py", "WORST_REWARD = 1.0", "WORST_REWARD = 7.0"
+    )
     assert trained(project.jobs(TWO_STATE, "results/baird.nc")) == {"two_state 0-2"}
     assert project.data("two_state").episode_return.isel(episode=0).min() > 200
 

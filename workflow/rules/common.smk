@@ -21,8 +21,8 @@ if (HOME / "src" / "neuraltd").is_dir():
 from neuraltd.errors import UserError
 from neuraltd.pipeline.plan import Plan
 from neuraltd.pipeline.prune import prune
-from neuraltd.pipeline.validation import refuse_repeated_keys
-from neuraltd.sensitivity.plan import SensitivityPlan
+from neuraltd.config.validation import refuse_repeated_keys
+from neuraltd.pipeline.sensitivity_plan import SensitivityPlan
 
 ENVIRONMENT = str(HOME / "envs" / "environment.yaml")
 

@@ -12,13 +12,13 @@ import xarray as xr
 from numpy.typing import ArrayLike
 from tqdm.auto import tqdm
 
-from neuraltd.learners.exploration import schedule
-from neuraltd.learners.greedy_gq import Projection, Rule, overflowed
+from neuraltd.engine.exploration import schedule
+from neuraltd.engine.greedy_gq import Projection, Rule, overflowed
+from neuraltd.engine.tanh_network import get_weights, initial_weights
 from neuraltd.library.checks import floats, number, whole
 from neuraltd.library.encoding import Encoding
 from neuraltd.library.gym_checks import one_of
 from neuraltd.library.q_network import Player, QNetwork
-from neuraltd.networks.tanh_network import get_weights, initial_weights
 from neuraltd.seeds import Purpose, Seeds
 
 __all__ = ["QNetwork", "train_greedy_gq"]

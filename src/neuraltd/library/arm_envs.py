@@ -8,10 +8,10 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
-from neuraltd.compiled import Bools, Floats
-from neuraltd.environments import octopus
-from neuraltd.environments import octopus_model as model
-from neuraltd.environments.octopus_model import ACTION_SIZE, STATE_SIZE
+from neuraltd.core.environments import octopus
+from neuraltd.core.environments import octopus_model as model
+from neuraltd.core.environments.octopus_model import ACTION_SIZE, STATE_SIZE
+from neuraltd.core.types import Bools, Floats
 from neuraltd.library.checks import floats, whole
 from neuraltd.library.gym_checks import indices, known_options, one_of
 

@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from neuraltd.compiled import Floats
+from neuraltd.core.types import Floats
 
 
 def floats(name: str, value: ArrayLike, shape: tuple[int | None, ...] | None = None) -> Floats:

@@ -7,7 +7,7 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import ArrayLike
 
-from neuraltd.compiled import Floats
+from neuraltd.core.types import Floats
 from neuraltd.library.checks import floats
 from neuraltd.library.gym_checks import indices
 

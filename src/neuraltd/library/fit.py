@@ -9,11 +9,11 @@ import xarray as xr
 from numpy.typing import ArrayLike
 from tqdm.auto import tqdm
 
-from neuraltd.compiled import Floats
-from neuraltd.learners.td_minimisation import Optimiser, Transitions, minimise, td_errors
+from neuraltd.core.types import Floats
+from neuraltd.engine.mlp import Activation, Network
+from neuraltd.engine.td_minimisation import Optimiser, Transitions, minimise, td_errors
 from neuraltd.library.checks import floats, number, whole
 from neuraltd.library.value_function import ValueFunction
-from neuraltd.networks.mlp import Activation, Network
 
 LARGEST_SYSTEM = 30_000  # unknowns; its matrix takes 7 GB
 WORK_PER_CALL = 2e9  # multiply-adds between chances to show progress or to be interrupted

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from neuraltd.compiled import Ints
+from neuraltd.core.types import Ints
 from neuraltd.library.checks import floats
 
 

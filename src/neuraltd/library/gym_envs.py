@@ -6,8 +6,8 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import ArrayLike
 
-from neuraltd.compiled import Floats
-from neuraltd.environments import baird, two_state
+from neuraltd.core.environments import baird, two_state
+from neuraltd.core.types import Floats
 from neuraltd.library.arm_envs import OctopusArmEnv, OctopusArmVectorEnv
 from neuraltd.library.checks import number, whole
 from neuraltd.library.gym_checks import indices, known_options, one_of

@@ -14,14 +14,15 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from neuraltd import storage
-from neuraltd.compiled import Floats, kernel
-from neuraltd.learners import q_agent
-from neuraltd.learners.action_search import action_value
-from neuraltd.learners.greedy_gq import Rule
+from neuraltd.core.types import Floats
+from neuraltd.engine import q_agent
+from neuraltd.engine.action_search import action_value
+from neuraltd.engine.block import LANES, Block
+from neuraltd.engine.compiled import kernel
+from neuraltd.engine.greedy_gq import Rule
 from neuraltd.library.checks import floats, whole
 from neuraltd.library.encoding import Encoding
 from neuraltd.library.workflow_networks import workflow_network
-from neuraltd.simd.block import LANES, Block
 
 KIND = "q_network"
 Source = xr.Dataset | str | os.PathLike[str]

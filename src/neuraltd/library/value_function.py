@@ -9,9 +9,9 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from neuraltd import storage
-from neuraltd.compiled import Floats
+from neuraltd.core.types import Floats
+from neuraltd.engine.mlp import Network
 from neuraltd.library.checks import floats, one_run
-from neuraltd.networks.mlp import Network
 
 KIND = "value_function"
 

@@ -6,11 +6,11 @@ import numpy as np
 import xarray as xr
 
 from neuraltd import storage
-from neuraltd.environments import octopus_model as model
+from neuraltd.core.environments import octopus_model as model
 from neuraltd.experiments.two_state.run import Settings, agents_by_method
-from neuraltd.learners.two_state_training import OFFSET_AND_SCALE
 from neuraltd.library.checks import one_run
 from neuraltd.library.encoding import Encoding
+from neuraltd.tasks.two_state_training import OFFSET_AND_SCALE
 
 
 def workflow_network(data: xr.Dataset, which: dict[str, Any]) -> dict[str, Any]:

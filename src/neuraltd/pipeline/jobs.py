@@ -7,7 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from neuraltd.pipeline.config import job_megabytes
+from neuraltd.config.checked import job_megabytes
 from neuraltd.pipeline.receipts import is_current
 from neuraltd.settings import Section
 from neuraltd.sources import code_hash, digest

@@ -5,10 +5,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from neuraltd.config.checked import checked, run_module, section
+from neuraltd.config.nested import merged
 from neuraltd.errors import UserError
-from neuraltd.pipeline.config import checked, run_module, section
 from neuraltd.pipeline.jobs import PLOTTING_LIBRARIES, Job, Training, versions
-from neuraltd.pipeline.nested import merged
 from neuraltd.settings import Section
 from neuraltd.sources import PACKAGE, files_hash, source_file
 from neuraltd.verify.reference import changed_settings, matching_reference, reference_file
@@ -94,7 +94,7 @@ class Plan:
         experiment, outputs = self.figures[name], self.figure_files(name)
         dataset = self.dataset(experiment)
         return Job(
-            ["neuraltd.pipeline.draw", analysis(experiment)],
+            ["neuraltd.analysis.draw", analysis(experiment)],
             {"experiment": experiment, "name": name, "dataset": dataset, "outputs": outputs},
             [dataset],
             outputs,
@@ -117,7 +117,7 @@ class Plan:
             "summaries": self.path("reports/summaries.json"),
         }
         return Job(
-            ["neuraltd.pipeline.judge", *map(analysis, self.runs)],
+            ["neuraltd.analysis.judge", *map(analysis, self.runs)],
             {"datasets": self.datasets} | files,
             list(self.datasets.values()),
             list(files.values()),

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-from neuraltd.pipeline.records import write_json
+from neuraltd.records import write_json
 
 
 def main(experiment: str, settings: dict[str, Any], output: str) -> None:

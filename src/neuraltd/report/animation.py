@@ -3,7 +3,7 @@
 import numpy as np
 
 from neuraltd.analysis.declarations import Frames
-from neuraltd.pipeline.records import Record
+from neuraltd.records import Record
 
 MOST_FRAMES, FRAMES_A_SECOND, HELD_FRAMES, MARGIN = 150, 20, 20, 0.6
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from neuraltd.analysis.claims import FEWEST_SEEDS
 from neuraltd.analysis.declarations import Animation, Plot, analysis_of, declared
-from neuraltd.pipeline.nested import flattened
-from neuraltd.pipeline.records import Record, read_json
-from neuraltd.pipeline.schema import schema_of, settings_in
+from neuraltd.config.nested import flattened
+from neuraltd.config.schema import schema_of, settings_in
+from neuraltd.records import Record, read_json
 from neuraltd.report.animation import svg_animation
 from neuraltd.report.pages import embedded, write_page
 from neuraltd.storage import load_runs, settings_of

@@ -9,7 +9,7 @@ from statistics import fmean
 from neuraltd.analysis.claims import FAILS, REPLICATES, Threshold
 from neuraltd.analysis.numbers import setting
 from neuraltd.analysis.statistics import UNBOUNDED
-from neuraltd.pipeline.records import Record, read_json, write_json
+from neuraltd.records import Record, read_json, write_json
 
 CONDITION = "condition"  # the pseudo-choice that tells apart several estimates of one reading
 

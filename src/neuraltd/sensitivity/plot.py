@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from neuraltd.analysis.claims import FAILS, INCONCLUSIVE, REPLICATES
 from neuraltd.analysis.figures import BLUE, GREY, RED, WIDTH
 from neuraltd.analysis.statistics import UNBOUNDED
-from neuraltd.pipeline.records import Record
+from neuraltd.records import Record
 
 STYLES = {REPLICATES: (BLUE, "o"), INCONCLUSIVE: (GREY, "s"), FAILS: (RED, "X")}
 TOP, ROW, MARGIN = 2.4, 0.15, 0.8  # inches

@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 
 from neuraltd.pipeline.gather import joined
-from neuraltd.pipeline.records import Record, read_json, write_json
+from neuraltd.records import Record, read_json, write_json
 from neuraltd.report.pages import embedded, write_page
 from neuraltd.sensitivity.plot import specification_curve
 from neuraltd.sensitivity.study import points

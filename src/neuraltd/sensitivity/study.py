@@ -5,12 +5,12 @@ import xarray as xr
 
 from neuraltd.analysis.claims import Claim, Summary, above
 from neuraltd.analysis.declarations import analysis_of, declared
+from neuraltd.analysis.judge import figures_of, judged
 from neuraltd.analysis.statistics import Estimate, bootstrap
+from neuraltd.config.nested import flattened
 from neuraltd.errors import UserError
 from neuraltd.pipeline.gather import joined
-from neuraltd.pipeline.judge import figures_of, judged
-from neuraltd.pipeline.nested import flattened
-from neuraltd.pipeline.records import Record, write_json
+from neuraltd.records import Record, write_json
 from neuraltd.storage import settings_of
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from neuraltd.analysis.numbers import number
 from neuraltd.errors import UserError
-from neuraltd.pipeline.records import Record
+from neuraltd.records import Record
 from neuraltd.verify.comparison import Check, probe_checks, statistical_checks
 from neuraltd.verify.measurement import measured
 from neuraltd.verify.reference import UPDATE, matching_reference

@@ -7,7 +7,7 @@ from scipy.special import stdtr
 
 from neuraltd.analysis.claims import FEWEST_SEEDS
 from neuraltd.analysis.statistics import UNBOUNDED
-from neuraltd.pipeline.records import Record
+from neuraltd.records import Record
 
 FAMILY_ERROR_RATE = 0.005  # half of the 1% aimed for, as standard errors are estimates too
 

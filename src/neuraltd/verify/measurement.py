@@ -4,7 +4,7 @@ import numpy as np
 import xarray as xr
 
 from neuraltd.pipeline.gather import joined
-from neuraltd.pipeline.records import Record, read_json
+from neuraltd.records import Record, read_json
 
 KEPT = ("estimate", "standard_error", "seeds", "diverged")
 KEPT_OF_CLAIM = ("verdict", "choice", "tuned", "source", "statement")

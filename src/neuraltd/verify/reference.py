@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
+from neuraltd.config.nested import differences
 from neuraltd.errors import UserError
-from neuraltd.pipeline.nested import differences
-from neuraltd.pipeline.records import Record, read_json
+from neuraltd.records import Record, read_json
 
 UPDATE = "If that is meant, run the `update_reference` target and commit the file."
 

@@ -3,7 +3,7 @@
 import json
 
 from neuraltd.files import write_text
-from neuraltd.pipeline.records import Record
+from neuraltd.records import Record
 from neuraltd.verify.measurement import measured
 
 

@@ -8,11 +8,11 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from neuraltd.analysis import evaluation as td
 from neuraltd.analysis import figures
 from neuraltd.analysis.claims import above, below, claim
 from neuraltd.analysis.declarations import GOTTWALD, figure
 from neuraltd.analysis.statistics import Estimate, median
-from neuraltd.experiments import td_analysis as td
 
 TITLE = "Convergence on Baird's star"
 PAPER = GOTTWALD

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 import xarray as xr
 
-from neuraltd.environments import baird
-from neuraltd.experiments import baird_problem as star
-from neuraltd.experiments.td_tables import Run, labelled, tabulate
+from neuraltd.core.environments import baird
 from neuraltd.seeds import Seeds
 from neuraltd.settings import Rate, Values, ours
+from neuraltd.tasks import baird as star
+from neuraltd.tasks.tables import Run, labelled, tabulate
 
 # Far from its limit, a lightly regularised step magnifies round-off.
 PROBE = {"transitions": 500, "iterations": 3, "regularisers": [0.01]}

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 import xarray as xr
 
-from neuraltd.compiled import Floats
-from neuraltd.environments import baird
-from neuraltd.experiments import baird_problem as star
-from neuraltd.experiments.td_tables import Run, labelled, tabulate
-from neuraltd.learners.td_minimisation import Transitions
-from neuraltd.networks.mlp import Network
+from neuraltd.core.environments import baird
+from neuraltd.core.types import Floats
+from neuraltd.engine.mlp import Network
+from neuraltd.engine.td_minimisation import Transitions
 from neuraltd.seeds import Seeds
 from neuraltd.settings import Count, Positive, Values, ours, paper
+from neuraltd.tasks import baird as star
+from neuraltd.tasks.tables import Run, labelled, tabulate
 
 PROBE = {
     "transitions": 500,

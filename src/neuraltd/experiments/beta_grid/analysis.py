@@ -12,7 +12,7 @@ from neuraltd.analysis.claims import above, claim, summary
 from neuraltd.analysis.declarations import LEE_ANDERSON, figure
 from neuraltd.analysis.figures import GREY, HEATMAP, YELLOW, colour, panels, with_diverged
 from neuraltd.analysis.statistics import Estimate, band, bootstrap, mean
-from neuraltd.experiments.two_state_scores import WORST, mark_levels, scores
+from neuraltd.analysis.two_state import WORST, mark_levels, scores
 
 TITLE = "The correction's step sizes"
 PAPER = LEE_ANDERSON

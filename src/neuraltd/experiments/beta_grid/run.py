@@ -2,10 +2,10 @@
 
 import xarray as xr
 
-from neuraltd.experiments.two_state_common import SHORT_PROBE, TwoStateSection, as_dataset
-from neuraltd.learners.two_state_training import train
 from neuraltd.seeds import Seeds
 from neuraltd.settings import Rate, SeedCount, Values, paper
+from neuraltd.tasks.two_state import SHORT_PROBE, TwoStateSection, as_dataset
+from neuraltd.tasks.two_state_training import train
 
 PROBE = SHORT_PROBE | {"beta_v": [0, 0.5], "beta_w": [0, 0.1]}
 

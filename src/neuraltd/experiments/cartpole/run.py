@@ -8,9 +8,7 @@ import numpy as np
 import xarray as xr
 from pydantic import Field
 
-from neuraltd.experiments.td_methods import Method, NetworkSettings, is_newton, optimiser_for
-from neuraltd.experiments.td_tables import Run, labelled, tabulate
-from neuraltd.learners.policy_iteration import N_INPUTS, Schedule, Streams, iterate_policy
+from neuraltd.engine.policy_iteration import N_INPUTS, Schedule, Streams, iterate_policy
 from neuraltd.seeds import Purpose, Seeds
 from neuraltd.settings import (
     Count,
@@ -25,6 +23,8 @@ from neuraltd.settings import (
     paper,
     tuned,
 )
+from neuraltd.tasks.evaluation import Method, NetworkSettings, is_newton, optimiser_for
+from neuraltd.tasks.tables import Run, labelled, tabulate
 
 
 class Settings(Section):

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import xarray as xr
 from matplotlib.figure import Figure
 
+from neuraltd.analysis import evaluation as td
 from neuraltd.analysis import figures
 from neuraltd.analysis.claims import below, claim, summary
 from neuraltd.analysis.declarations import GOTTWALD, figure
 from neuraltd.analysis.statistics import Estimate, median
-from neuraltd.experiments import td_analysis as td
 
 TITLE = "Convergence on mountain car"
 PAPER = GOTTWALD

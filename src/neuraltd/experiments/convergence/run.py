@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import xarray as xr
 
-from neuraltd.experiments import car_problem as car
-from neuraltd.experiments.td_methods import Method
-from neuraltd.experiments.td_tables import Run, checkpoints, labelled, tabulate
-from neuraltd.learners.td_minimisation import minimise
+from neuraltd.engine.td_minimisation import minimise
 from neuraltd.seeds import Purpose, Seeds
 from neuraltd.settings import Count, Positive, Values, ours, paper
+from neuraltd.tasks import mountain_car as car
+from neuraltd.tasks.evaluation import Method
+from neuraltd.tasks.tables import Run, checkpoints, labelled, tabulate
 
 PROBE = {"transitions": 200, "iterations": 3, "steps": [0.01], "regulariser": 0.01}
 

@@ -5,10 +5,10 @@ import time
 
 import numpy as np
 
-from neuraltd.experiments import car_problem as car
+from neuraltd.engine.td_minimisation import minimise
 from neuraltd.experiments.convergence.run import Settings
-from neuraltd.experiments.td_methods import Method
-from neuraltd.learners.td_minimisation import minimise
+from neuraltd.tasks import mountain_car as car
+from neuraltd.tasks.evaluation import Method
 
 ROUNDS = 5
 SECONDS = 0.15  # of one method in one round

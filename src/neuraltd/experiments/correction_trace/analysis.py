@@ -12,7 +12,7 @@ from neuraltd.analysis.claims import above, below, claim
 from neuraltd.analysis.declarations import LEE_ANDERSON, figure
 from neuraltd.analysis.figures import GREY, RED, colour, panels, shared_legend, with_diverged
 from neuraltd.analysis.statistics import Estimate, by_seed, median, proportion
-from neuraltd.experiments.two_state_scores import (
+from neuraltd.analysis.two_state import (
     CHANCE,
     RETURN_AXIS,
     mark_levels,

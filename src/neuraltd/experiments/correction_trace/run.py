@@ -2,11 +2,11 @@
 
 import xarray as xr
 
-from neuraltd.experiments.two_state_common import SHORT_PROBE, TwoStateSection, as_dataset
-from neuraltd.learners.term_sizes import TERMS
-from neuraltd.learners.two_state_training import train
+from neuraltd.engine.term_sizes import TERMS
 from neuraltd.seeds import Seeds
 from neuraltd.settings import Rate, paper
+from neuraltd.tasks.two_state import SHORT_PROBE, TwoStateSection, as_dataset
+from neuraltd.tasks.two_state_training import train
 
 PROBE = SHORT_PROBE
 

@@ -9,11 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
+from neuraltd.analysis import evaluation as td
 from neuraltd.analysis import figures
 from neuraltd.analysis.claims import above, below, claim, summary
 from neuraltd.analysis.declarations import GOTTWALD, figure
 from neuraltd.analysis.statistics import Estimate, bootstrap, median
-from neuraltd.experiments import td_analysis as td
 from neuraltd.storage import settings_of
 
 TITLE = "Generalisation on mountain car"

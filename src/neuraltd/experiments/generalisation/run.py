@@ -7,12 +7,12 @@ import numpy as np
 import xarray as xr
 from pydantic import Field
 
-from neuraltd.experiments import car_problem as car
-from neuraltd.experiments.td_tables import Run, labelled, tabulate
-from neuraltd.learners.td_minimisation import minimise, td_errors
-from neuraltd.networks.mlp import Network
+from neuraltd.engine.mlp import Network
+from neuraltd.engine.td_minimisation import minimise, td_errors
 from neuraltd.seeds import Purpose, Seeds
 from neuraltd.settings import Count, Positive, Units, Values, Whole, ours
+from neuraltd.tasks import mountain_car as car
+from neuraltd.tasks.tables import Run, labelled, tabulate
 
 PROBE = {
     "depths": [1, 2],

@@ -11,7 +11,7 @@ from neuraltd.analysis import figures
 from neuraltd.analysis.claims import above, below, claim, summary
 from neuraltd.analysis.declarations import LEE_ANDERSON, Frames, animation, figure
 from neuraltd.analysis.statistics import Estimate, bootstrap, mean
-from neuraltd.environments import octopus_model as model
+from neuraltd.core.environments import octopus_model as model
 from neuraltd.experiments.octopus.reach import describe, draw_poses, typical_reach
 from neuraltd.storage import settings_of
 

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Polygon
 
 from neuraltd.analysis import figures
-from neuraltd.environments import octopus_model as model
+from neuraltd.core.environments import octopus_model as model
 from neuraltd.storage import settings_of
 
 

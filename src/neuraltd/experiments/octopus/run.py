@@ -10,12 +10,12 @@ import numpy as np
 import xarray as xr
 from pydantic import Field, model_validator
 
-from neuraltd.environments import octopus_model as model
-from neuraltd.experiments.octopus.episodes import Lane, Outcome, Task, play_all
-from neuraltd.learners.exploration import ContinuousExploration, DiscreteExploration, schedule
-from neuraltd.learners.greedy_gq import Projection, Rule
-from neuraltd.learners.q_agent import Policy
-from neuraltd.networks.tanh_network import initial_weights, weight_count
+from neuraltd.core.environments import octopus_model as model
+from neuraltd.engine.arm_episodes import Lane, Outcome, Task, play_all
+from neuraltd.engine.exploration import ContinuousExploration, DiscreteExploration, schedule
+from neuraltd.engine.greedy_gq import Projection, Rule
+from neuraltd.engine.q_agent import Policy
+from neuraltd.engine.tanh_network import initial_weights, weight_count
 from neuraltd.seeds import Purpose, Seeds
 from neuraltd.settings import (
     Count,

@@ -7,14 +7,14 @@ import numpy as np
 import xarray as xr
 from pydantic import Field
 
-from neuraltd.compiled import Ints
-from neuraltd.experiments import car_problem as car
-from neuraltd.experiments.off_policy_problem import OffPolicySettings
-from neuraltd.experiments.td_methods import Method, optimiser_for
-from neuraltd.experiments.td_tables import Run, checkpoints, labelled, tabulate
-from neuraltd.learners.td_minimisation import Optimiser, minimise
+from neuraltd.core.types import Ints
+from neuraltd.engine.td_minimisation import Optimiser, minimise
 from neuraltd.seeds import Purpose, Seeds
 from neuraltd.settings import Count, Group, Positive, Values, Whole, ours, tuned
+from neuraltd.tasks import mountain_car as car
+from neuraltd.tasks.evaluation import Method, optimiser_for
+from neuraltd.tasks.off_policy import OffPolicySettings
+from neuraltd.tasks.tables import Run, checkpoints, labelled, tabulate
 
 PROBE = {
     "transitions": 300,

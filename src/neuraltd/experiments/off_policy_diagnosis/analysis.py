@@ -7,11 +7,11 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from neuraltd.analysis import evaluation as td
 from neuraltd.analysis import figures
 from neuraltd.analysis.claims import above, below, claim, summary
 from neuraltd.analysis.declarations import GOTTWALD, figure
 from neuraltd.analysis.statistics import Estimate, mean, median
-from neuraltd.experiments import td_analysis as td
 
 TITLE = "Diagnosis: the off-policy error"
 PAPER = GOTTWALD

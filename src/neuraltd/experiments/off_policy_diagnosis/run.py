@@ -12,16 +12,16 @@ import numpy as np
 import xarray as xr
 from pydantic import Field
 
-from neuraltd.compiled import Floats
-from neuraltd.environments.mountain_car import HIGH, LOW, action_probabilities, every_action
-from neuraltd.experiments import car_problem as car
+from neuraltd.core.environments.mountain_car import HIGH, LOW, action_probabilities, every_action
+from neuraltd.core.types import Floats
+from neuraltd.engine.td_minimisation import Transitions, minimise
 from neuraltd.experiments.off_policy_diagnosis import table
-from neuraltd.experiments.off_policy_problem import OffPolicySettings
-from neuraltd.experiments.td_methods import optimiser_for
-from neuraltd.experiments.td_tables import Run, checkpoints, labelled, tabulate
-from neuraltd.learners.td_minimisation import Transitions, minimise
 from neuraltd.seeds import Purpose, Seeds
 from neuraltd.settings import Count, Group, Positive, Whole, ours, tuned
+from neuraltd.tasks import mountain_car as car
+from neuraltd.tasks.evaluation import optimiser_for
+from neuraltd.tasks.off_policy import OffPolicySettings
+from neuraltd.tasks.tables import Run, checkpoints, labelled, tabulate
 
 PROBE = {
     "transitions": 300,

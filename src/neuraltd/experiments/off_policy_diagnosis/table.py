@@ -9,8 +9,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
-from neuraltd.compiled import Floats
-from neuraltd.environments.mountain_car import HIGH, LOW, action_probabilities, every_action
+from neuraltd.core.environments.mountain_car import HIGH, LOW, action_probabilities, every_action
+from neuraltd.core.types import Floats
 
 OBJECTIVES = ("sampled_loss", "expected_residual", "fixed_point")
 RIDGE = 1e-10  # gives a value to entries that no state touches

@@ -9,7 +9,7 @@ from neuraltd.analysis.claims import above, below, claim
 from neuraltd.analysis.declarations import LEE_ANDERSON, figure
 from neuraltd.analysis.figures import colour, label, panels
 from neuraltd.analysis.statistics import Estimate
-from neuraltd.experiments.two_state_scores import (
+from neuraltd.analysis.two_state import (
     LATE_RETURN,
     RETURN_AXIS,
     SOLVED,

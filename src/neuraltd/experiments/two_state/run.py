@@ -5,10 +5,10 @@ from typing import Literal
 
 import xarray as xr
 
-from neuraltd.experiments.two_state_common import SHORT_PROBE, PaperMethods, as_dataset
-from neuraltd.learners.two_state_training import Agent, train
 from neuraltd.seeds import Seeds
 from neuraltd.settings import Positive, Rate, SeedCount, Values, ours, paper, tuned
+from neuraltd.tasks.two_state import SHORT_PROBE, PaperMethods, as_dataset
+from neuraltd.tasks.two_state_training import Agent, train
 
 Method = Literal[
     "linear_greedy_gq",

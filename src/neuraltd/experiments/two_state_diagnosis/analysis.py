@@ -14,7 +14,7 @@ from neuraltd.analysis.claims import above, claim, summary
 from neuraltd.analysis.declarations import LEE_ANDERSON, figure
 from neuraltd.analysis.figures import colour, curve, label, panels, with_diverged
 from neuraltd.analysis.statistics import Estimate, band, by_seed, mean, proportion
-from neuraltd.experiments.two_state_scores import (
+from neuraltd.analysis.two_state import (
     CHANCE,
     LATE_RETURN,
     OPTIMUM,

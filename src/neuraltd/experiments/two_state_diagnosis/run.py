@@ -4,11 +4,11 @@ from typing import Any
 
 import xarray as xr
 
-from neuraltd.experiments.two_state_common import SHORT_PROBE, PaperMethods, as_dataset
-from neuraltd.learners.greedy_gq import Projection
-from neuraltd.learners.two_state_training import Agent, train
+from neuraltd.engine.greedy_gq import Projection
 from neuraltd.seeds import Seeds
 from neuraltd.settings import Count, Positive, Rate, Values, ours, tuned
+from neuraltd.tasks.two_state import SHORT_PROBE, PaperMethods, as_dataset
+from neuraltd.tasks.two_state_training import Agent, train
 
 PROBE = SHORT_PROBE | {"beta_v": 0.1, "beta_w": 0.05, "alphas": [0.01], "episodes_per_point": 1}
 

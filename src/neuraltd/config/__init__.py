@@ -1,0 +1,1 @@
+"""Read the config and check it, before any job starts."""

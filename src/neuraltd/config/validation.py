@@ -1,0 +1,67 @@
+"""Check settings against their model, and say what is wrong in one short line."""
+
+import reprlib
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import BaseModel, ValidationError
+
+from neuraltd.config.schema import Schema, allowed, descend, schema_of
+from neuraltd.errors import UserError
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def unknown_key(path: str, valid: list[str]) -> UserError:
+    """The error for a key that does not exist."""
+    (nearest,) = get_close_matches(path.rpartition(".")[2].lower(), valid, n=1, cutoff=0)
+    return UserError(f"{path}: no such setting. The nearest is '{nearest}'.")
+
+
+def _dotted(path: tuple[int | str, ...]) -> str:
+    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path).strip(".")
+
+
+def _explained(error: Any, schema: Schema, prefix: str) -> UserError:
+    path, value = error["loc"], error["input"]
+    field, depth = descend(schema, path)
+    if error["type"] in ("extra_forbidden", "invalid_key"):
+        return unknown_key(_dotted((prefix, *map(str, path))), list(field.get("properties", "?")))
+    key = _dotted((prefix, *path[:depth]))
+    cause = f"{error['ctx']['error']}".rstrip(".") if error["type"] == "value_error" else ""
+    if error["type"] == "missing":
+        return UserError(f"{key}: missing. Allowed: {allowed(field)}.")
+    if cause and "properties" in field:  # a rule that spans several settings
+        return UserError(f"{key}: {cause}.")
+    if isinstance(value, str) and "," in value and field.get("type") in ("number", "integer"):
+        cause = "write numbers with a decimal point and no commas"
+    because = f" ({cause})" if cause else ""
+    return UserError(
+        f"{key}: {reprlib.repr(value)} is refused{because}. Allowed: {allowed(field)}."
+    )
+
+
+def validated(model: type[Model], values: object, prefix: str = "") -> Model:
+    """`values` as a `model`. The error names the first fault, a mistyped key before any other."""
+    try:
+        return model.model_validate(values)
+    except ValidationError as faults:
+        first = min(faults.errors(), key=lambda error: error["type"] != "extra_forbidden")
+        raise _explained(first, schema_of(model), prefix) from None
+
+
+def refuse_repeated_keys(file: str | Path) -> None:
+    """YAML keeps the last of two equal keys without a word, which hides an edit to the first."""
+    waiting = [yaml.compose(Path(file).read_bytes())]
+    while waiting:
+        if isinstance(node := waiting.pop(), yaml.MappingNode):
+            lines: dict[str, int] = {}
+            for key, value in node.value:
+                line = key.start_mark.line + 1
+                if (name := str(key.value)) in lines:
+                    where = f"on lines {lines[name]} and {line}"
+                    raise UserError(f"{file}: '{name}' is set twice, {where}. Keep one.")
+                lines[name] = line
+                waiting.append(value)

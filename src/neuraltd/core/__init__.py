@@ -1,0 +1,1 @@
+"""The science, as plain numpy. The engine compiles these same functions."""

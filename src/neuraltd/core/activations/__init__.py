@@ -1,0 +1,1 @@
+"""Activations of the value network, one to a file."""

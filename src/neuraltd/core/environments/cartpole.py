@@ -1,0 +1,41 @@
+"""Cartpole with Gym's equations and Euler step, and the reward of Gottwald et al.
+
+A state is (position, velocity, angle, angular velocity); the actions 0 and 1 push left and
+right. A step earns 0, except that the one on which the pole falls or the cart leaves the track
+earns -1 and ends the episode.
+"""
+
+import math
+
+import numpy as np
+
+from neuraltd.core.types import Floats
+from neuraltd.engine.compiled import kernel
+
+N_STATE, N_ACTIONS = 4, 2
+GRAVITY, FORCE, TIME_STEP = 9.8, 10.0, 0.02
+CART_MASS, POLE_MASS, HALF_LENGTH = 1.0, 0.1, 0.5
+MAX_POSITION, MAX_ANGLE = 2.4, math.radians(12)
+MAX_START = 0.05
+
+
+def starts(rng: np.random.Generator, n: int) -> Floats:
+    """`n` starting states, (n, 4)."""
+    return rng.uniform(-MAX_START, MAX_START, (n, N_STATE))
+
+
+@kernel
+def step(state: Floats, action: int) -> tuple[float, bool]:
+    """Advance state[:4] in place. Returns the reward, and whether the episode has failed."""
+    position, velocity, angle, spin = state[0], state[1], state[2], state[3]
+    mass, sin, cos = CART_MASS + POLE_MASS, math.sin(angle), math.cos(angle)
+    push = ((2 * action - 1) * FORCE + POLE_MASS * HALF_LENGTH * spin * spin * sin) / mass
+    inertia = HALF_LENGTH * (4 / 3 - POLE_MASS * cos * cos / mass)
+    angular_acceleration = (GRAVITY * sin - cos * push) / inertia
+    acceleration = push - POLE_MASS * HALF_LENGTH * angular_acceleration * cos / mass
+    state[0] = position + TIME_STEP * velocity
+    state[1] = velocity + TIME_STEP * acceleration
+    state[2] = angle + TIME_STEP * spin
+    state[3] = spin + TIME_STEP * angular_acceleration
+    failed = abs(state[0]) > MAX_POSITION or abs(state[2]) > MAX_ANGLE
+    return -1.0 if failed else 0.0, failed

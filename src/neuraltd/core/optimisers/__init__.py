@@ -1,0 +1,1 @@
+"""Optimisers for policy evaluation, one to a file."""

@@ -1,0 +1,1 @@
+"""Learning rules for control, one to a file."""

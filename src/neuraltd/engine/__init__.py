@@ -1,0 +1,1 @@
+"""Runs the core fast. It holds no science of its own."""

@@ -1,0 +1,224 @@
+"""A vector of float64 *lanes* that compiled code keeps in registers, and its arithmetic.
+
+One small network gives a processor too little to do in parallel, so independent runs, or samples,
+go side by side, one in each lane. A kernel is written as for a single one, but each number in it
+stands for one number per lane. Under NUMBA_DISABLE_JIT=1 that is a numpy array of shape (lanes,);
+compiled, it is the type defined here, one LLVM vector. LLVM's own vectoriser is not dependable on
+loops as short as eight, and will not hold a block of sums in registers across a loop.
+
+A kernel may use + - * / (also in place), unary minus, `abs`, `np.sqrt`, `np.copysign`, the six
+comparisons, & | ~ on their results, and the functions below. Plain numbers mix in freely. Only
+`any_lane`, `fold` and `total` let one lane see another. A count of lanes must be a compile-time
+constant. `neuraltd.engine.block` and `neuraltd.engine.arrays` move lanes to and from memory.
+"""
+
+import itertools
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import (
+    lower_builtin,
+    lower_cast,
+    models,
+    overload,
+    register_model,
+    type_callable,
+)
+
+Lanes = Any
+"""One float per lane."""
+Mask = Any
+"""One truth value per lane."""
+
+SCALARS = (types.Float, types.Integer, types.Boolean)
+
+
+def where(condition: Mask, if_true: Lanes, if_false: Lanes) -> Lanes:
+    """Choose lane by lane. What is not chosen has no effect, even if it is NaN."""
+    return np.where(condition, if_true, if_false)
+
+
+def any_lane(condition: Mask) -> bool:
+    """Whether the condition holds in at least one lane."""
+    return bool(np.any(condition))
+
+
+def filled(value: float, count: int) -> Lanes:
+    """The same value in `count` lanes."""
+    return np.full(count, value, dtype=np.float64)
+
+
+def fold(values: Lanes, count: int) -> Lanes:
+    """Add the two halves until `count` lanes are left. Both counts are powers of two."""
+    while len(values) > count:
+        values = values[: len(values) // 2] + values[len(values) // 2 :]
+    return values
+
+
+def total(values: Lanes) -> float:
+    """The sum of all lanes, in the order of `fold`."""
+    return fold(values, 1)[0]
+
+
+class LanesType(types.Type):
+    """numba's type for `Lanes`."""
+
+    def __init__(self, count: int) -> None:
+        self.count = count
+        super().__init__(f"Lanes{count}")
+
+    def unify(self, context: Any, other: types.Type) -> types.Type | None:
+        """Let a sum start from the plain number 0.0."""
+        return self if isinstance(other, SCALARS) else None
+
+
+class MaskType(types.Type):
+    """numba's type for `Mask`."""
+
+    def __init__(self, count: int) -> None:
+        self.count = count
+        super().__init__(f"Mask{count}")
+
+
+@register_model(LanesType)
+@register_model(MaskType)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: LanesType | MaskType) -> None:
+        element = ir.DoubleType() if isinstance(kind, LanesType) else ir.IntType(1)
+        super().__init__(manager, kind, ir.VectorType(element, kind.count))
+
+
+def define(function: Any, typer: Callable[..., Any], lower: Callable[..., Any]) -> None:
+    """Give one of our functions its result type and its LLVM code."""
+    type_callable(function)(lambda context: typer)
+    lower_builtin(function, types.VarArg(types.Any))(lower)
+
+
+def lanes_of(count: types.Type) -> LanesType | None:
+    """The type with `count` lanes, if that is a compile-time constant."""
+    return LanesType(count.literal_value) if isinstance(count, types.IntegerLiteral) else None
+
+
+def shuffle(builder: Any, first: Any, second: Any, picks: Sequence[int]) -> Any:
+    """Emit the vector of these lanes of `first` and `second`, laid end to end."""
+    mask = ir.VectorType(cgutils.int32_t, len(picks))(list(picks))
+    return builder.shuffle_vector(first, second, mask)
+
+
+def _broadcast(context: Any, builder: Any, source: Any, target: LanesType, value: Any) -> Any:
+    vector = context.get_value_type(target)(ir.Undefined)
+    number = context.cast(builder, value, source, types.float64)
+    first = builder.insert_element(vector, number, cgutils.int32_t(0))
+    return shuffle(builder, first, vector, [0] * target.count)
+
+
+for _scalar in SCALARS:
+    lower_cast(_scalar, LanesType)(_broadcast)
+
+
+def _count(*operands: types.Type) -> int | None:
+    """The number of lanes, if the operands are numbers and vectors of one length."""
+    counts = {kind.count for kind in operands if isinstance(kind, LanesType | MaskType)}
+    numeric = all(isinstance(kind, (LanesType, MaskType, *SCALARS)) for kind in operands)
+    return counts.pop() if numeric and len(counts) == 1 else None
+
+
+def _lanewise(function: Any, takes: list[type], gives: Any, emit: Callable[..., Any]) -> None:
+    """Compile `function` to `emit(builder, *vectors)`, broadcasting plain numbers first."""
+
+    def result(*operands: types.Type) -> types.Type | None:
+        count = _count(*operands)
+        masks_fit = all(
+            isinstance(kind, MaskType) == (wanted is MaskType)
+            for kind, wanted in zip(operands, takes, strict=True)
+        )
+        return gives(count) if count and masks_fit else None
+
+    # numba reads the typer's parameters, so it cannot take *operands.
+    typers = (lambda a: result(a), lambda a, b: result(a, b), lambda a, b, c: result(a, b, c))
+    type_callable(function)(lambda context: typers[len(takes) - 1])
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        count = _count(*signature.args)
+        operands = zip(values, signature.args, takes, strict=True)
+        return emit(builder, *(context.cast(builder, v, s, t(count)) for v, s, t in operands))
+
+    options = [(LanesType, *SCALARS) if wanted is LanesType else (wanted,) for wanted in takes]
+    for kinds in itertools.product(*options):
+        if LanesType in kinds or MaskType in kinds:
+            lower_builtin(function, *kinds)(lower)
+
+
+def _instruction(name: str, **options: Any) -> Callable[..., Any]:
+    return lambda builder, *vectors: getattr(builder, name)(*vectors, **options)
+
+
+def _intrinsic(name: str) -> Callable[..., Any]:
+    def emit(builder: Any, *vectors: Any) -> Any:
+        vector = vectors[0].type
+        kind = ir.FunctionType(vector, [vector] * len(vectors))
+        full_name = f"llvm.{name}.v{vector.count}f64"
+        return builder.call(
+            cgutils.get_or_insert_function(builder.module, kind, full_name), vectors
+        )
+
+    return emit
+
+
+def _comparison(symbol: str) -> Callable[..., Any]:
+    """As in Python, NaN is unequal to everything, and neither less nor greater."""
+    name = "fcmp_unordered" if symbol == "!=" else "fcmp_ordered"
+    return lambda builder, left, right: getattr(builder, name)(symbol, left, right)
+
+
+def _any_bit(builder: Any, mask: Any) -> Any:
+    bits = ir.IntType(mask.type.count)
+    return builder.icmp_unsigned("!=", builder.bitcast(mask, bits), bits(0))
+
+
+def _filled(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return context.cast(builder, values[0], signature.args[0], signature.return_type)
+
+
+def _fold(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    vector, to_float = values[0], signature.return_type == types.float64
+    while (count := vector.type.count) > (1 if to_float else signature.return_type.count):
+        low = shuffle(builder, vector, vector, range(count // 2))
+        high = shuffle(builder, vector, vector, range(count // 2, count))
+        vector = builder.fadd(low, high, flags=["contract"])
+    return builder.extract_element(vector, cgutils.int32_t(0)) if to_float else vector
+
+
+_ONE: list[type] = [LanesType]
+_TWO = _ONE * 2
+for _name, _llvm in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
+    for _operator in (getattr(operator, _name), getattr(operator, f"i{_name}")):
+        _lanewise(_operator, _TWO, LanesType, _instruction(_llvm, flags=["contract"]))
+for _name, _symbol in dict(lt="<", le="<=", gt=">", ge=">=", eq="==", ne="!=").items():
+    _lanewise(getattr(operator, _name), _TWO, MaskType, _comparison(_symbol))
+_lanewise(operator.neg, _ONE, LanesType, _instruction("fneg"))
+_lanewise(abs, _ONE, LanesType, _intrinsic("fabs"))
+_lanewise(np.sqrt, _ONE, LanesType, _intrinsic("sqrt"))
+_lanewise(np.copysign, _TWO, LanesType, _intrinsic("copysign"))
+_lanewise(operator.and_, [MaskType, MaskType], MaskType, _instruction("and_"))
+_lanewise(operator.or_, [MaskType, MaskType], MaskType, _instruction("or_"))
+_lanewise(operator.invert, [MaskType], MaskType, lambda b, m: b.xor(m, m.type([1] * m.type.count)))
+_lanewise(where, [MaskType, *_TWO], LanesType, _instruction("select"))
+_lanewise(any_lane, [MaskType], lambda count: types.boolean, _any_bit)
+define(filled, lambda value, count: lanes_of(count), _filled)
+define(fold, lambda values, count: lanes_of(count), _fold)
+define(total, lambda values: types.float64, _fold)
+
+
+@overload(where)
+def _where_for_one_run(condition: Any, if_true: Any, if_false: Any) -> Any:
+    """Let functions written for lanes take plain numbers too."""
+
+    def choose(condition: Any, if_true: Any, if_false: Any) -> Any:
+        return if_true if condition else if_false
+
+    return choose if isinstance(condition, types.Boolean) else None

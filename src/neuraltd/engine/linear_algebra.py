@@ -1,0 +1,127 @@
+"""The Gram matrix and its Cholesky solve, which are most of a Newton iteration.
+
+Both are sums of outer products, so one register-blocked routine serves them. It needs no packing
+and no call into BLAS, which at a few hundred unknowns cost as much as the arithmetic, and the
+order of its sums is fixed. Only upper triangles mean anything. All arrays come from
+`padded_zeros`, because tiles overhang the edges: a system needs `rows_for(size)` rows.
+"""
+
+import math
+from collections.abc import Callable
+
+from neuraltd.core.types import Floats
+from neuraltd.engine.allocation import LINE
+from neuraltd.engine.arrays import element, load, store
+from neuraltd.engine.kernels import inner
+from neuraltd.engine.lanes import filled, total
+from neuraltd.engine.target import REGISTER, REGISTER_COUNT
+
+DEPTH = 128  # outer products added in one visit to a tile; their factors stay in the cache
+SPAN = 576  # columns that are worked on together, for the same reason
+
+# A tile is 8 rows of sums, which must fit the registers. Its width changes no result.
+WIDE, NARROW = REGISTER * REGISTER_COUNT // 16, REGISTER
+
+
+def rows_for(size: int) -> int:
+    """Rows for `size` unknowns and their right-hand side, in whole tiles."""
+    return (size // LINE + 1) * LINE
+
+
+def _tile(width: int) -> Callable:
+    @inner
+    def add_tile(a: Floats, first: int, last: int, sign: float, c: Floats, i: int, j: int) -> None:
+        s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = filled(0.0, width)
+        for k in range(first, last):
+            right = load(a, (k, j), width)
+            s0 = s0 + element(a, (k, i)) * right
+            s1 = s1 + element(a, (k, i + 1)) * right
+            s2 = s2 + element(a, (k, i + 2)) * right
+            s3 = s3 + element(a, (k, i + 3)) * right
+            s4 = s4 + element(a, (k, i + 4)) * right
+            s5 = s5 + element(a, (k, i + 5)) * right
+            s6 = s6 + element(a, (k, i + 6)) * right
+            s7 = s7 + element(a, (k, i + 7)) * right
+        sums = (s0, s1, s2, s3, s4, s5, s6, s7)
+        for row in range(LINE):
+            store(c, (i + row, j), load(c, (i + row, j), width) + sign * sums[row])
+
+    return add_tile
+
+
+_add_wide_tile, _add_narrow_tile = _tile(WIDE), _tile(NARROW)
+
+
+@inner
+def add_products(
+    a: Floats, first: int, last: int, sign: float, c: Floats, top: int, bottom: int, end: int
+) -> None:
+    """c[i, j] += sign · Σ a[k, i] a[k, j] over first ≤ k < last, top ≤ i < bottom, i ≤ j < end."""
+    for k in range(first, last, DEPTH):
+        stop = min(k + DEPTH, last)
+        for left in range(top, end, SPAN):
+            right = min(left + SPAN, end)
+            for i in range(top, min(bottom, right), LINE):
+                j = max(i, left)
+                while j + NARROW < right:
+                    _add_wide_tile(a, k, stop, sign, c, i, j)
+                    j += WIDE
+                if j < right:
+                    _add_narrow_tile(a, k, stop, sign, c, i, j)
+
+
+@inner
+def clear(system: Floats, size: int, diagonal: float) -> None:
+    """Start the system (diagonal · I) x = 0."""
+    for i in range((size // LINE + 1) * LINE):
+        for j in range(i - i % LINE, system.shape[1], LINE):
+            store(system, (i, j), filled(0.0, LINE))
+        system[i, i] = diagonal
+
+
+@inner
+def dot(matrix: Floats, row: int, x: Floats, first: int, last: int) -> float:
+    """Σ matrix[row, j] x[0, j] over the whole lines that cover first ≤ j < last."""
+    sums = filled(0.0, LINE)
+    for j in range((last - 1) // LINE * LINE, first - LINE, -LINE):
+        sums += load(matrix, (row, j), LINE) * load(x, (0, j), LINE)
+    return total(sums)
+
+
+@inner
+def solve(system: Floats, size: int, x: Floats) -> None:
+    """Solve A x = b into x[0], for A = system[:size, :size] and b = system[:size, size].
+
+    A becomes U, with A = UᵀU, and the same row operations turn b into U⁻ᵀb. A matrix that is not
+    positive definite to working precision gives NaN.
+    """
+    end = size + 1
+    for panel in range(0, size, DEPTH):
+        below = min(panel + DEPTH, size)
+        for top in range(panel, below, LINE):
+            add_products(system, panel, top, -1.0, system, top, top + LINE, end)
+            for i in range(top, min(top + LINE, size)):
+                _eliminate(system, top, i, end)
+        add_products(system, panel, below, -1.0, system, panel + DEPTH, size, end)
+    for j in range(x.shape[1]):
+        x[0, j] = 0.0
+    for i in range(size - 1, -1, -1):
+        solved = i - i % LINE + LINE
+        rest = system[i, size] - dot(system, i, x, solved, size)
+        for j in range(min(solved, size) - 1, i, -1):
+            rest -= element(system, (i, j)) * element(x, (0, j))
+        x[0, i] = rest / system[i, i]
+
+
+@inner
+def _eliminate(u: Floats, top: int, i: int, end: int) -> None:
+    """Finish row i of U, which lacks only the terms of the rows from `top` on."""
+    pivot = u[i, i]
+    for k in range(top, i):
+        pivot -= element(u, (k, i)) * element(u, (k, i))
+    scale = 1.0 / math.sqrt(pivot) if pivot > 0.0 else math.nan
+    for j in range(top, end, LINE):
+        row = load(u, (i, j), LINE)
+        for k in range(top, i):
+            row -= element(u, (k, i)) * load(u, (k, j), LINE)
+        store(u, (i, j), row * scale)

@@ -1,1 +1,0 @@
-"""Function approximators: values, gradients, Jacobians and Hessian-vector products."""

@@ -1,1 +1,0 @@
-"""Explicit vectors for numba, their storage, and the general numerics built on them."""

@@ -1,0 +1,1 @@
+"""What several experiments share: the settings, data and scores of a task."""
