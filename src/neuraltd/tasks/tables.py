@@ -1,4 +1,4 @@
-"""Turning a grid of value-network runs into a dataset."""
+"""Turning a grid of runs into a dataset."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -9,13 +9,13 @@ from numpy.typing import ArrayLike
 
 from neuraltd.core.types import Ints
 
-Labelled = tuple[str | tuple[str, ...], Any, dict[str, str]]
+Labelled = tuple[str | tuple[str, ...], Any, dict[str, Any]]
 Run = Mapping[str, ArrayLike]
 
 
-def labelled(dims: str | tuple[str, ...], values: Any, long_name: str) -> Labelled:
+def labelled(dims: str | tuple[str, ...], values: Any, long_name: str, **attrs: Any) -> Labelled:
     """A variable or a coordinate, in the form that xarray takes."""
-    return dims, np.asarray(values), {"long_name": long_name}
+    return dims, np.asarray(values), {"long_name": long_name, **attrs}
 
 
 def tabulate(
