@@ -13,6 +13,7 @@ import pytest
 import yaml
 from hypothesis import settings
 
+from neuraltd.config.checked import resolved
 from neuraltd.config.nested import merged
 from neuraltd.storage import load_runs
 
@@ -116,13 +117,14 @@ def root():
 
 @pytest.fixture(scope="session")
 def committed():
-    """config.yaml, as Snakemake reads it."""
-    return read_yaml(ROOT / "config.yaml")
+    """config.yaml, with every section written out."""
+    return resolved(read_yaml(ROOT / "config.yaml"))
 
 
 @pytest.fixture(scope="session")
-def quick_config(committed):
-    return merged(committed, read_yaml(ROOT / "workflow/quick.yaml"))
+def quick_config():
+    files = ROOT / "config.yaml", ROOT / "workflow/quick.yaml"
+    return resolved(merged(*map(read_yaml, files)))
 
 
 @pytest.fixture(scope="session")

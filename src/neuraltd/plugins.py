@@ -30,6 +30,29 @@ def files(kind: Kind) -> dict[str, Path]:
     return found
 
 
+def experiments() -> dict[str, Path]:
+    """The folder of every experiment, by name: the package's, then the working folder's."""
+    found: dict[str, Path] = {}
+    for folder in (CORE.parent, Path.cwd()):
+        for own in sorted(file.parent for file in folder.glob("experiments/[!_.]*/run.py")):
+            if found.setdefault(own.name, own) != own:
+                raise UserError(f"{own}: neuraltd has a {own.name} of its own. Rename this one.")
+    return found
+
+
+def _allow_own_imports() -> None:
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+
+
+def experiment_module(name: str, part: str) -> ModuleType:
+    """An experiment's `run`, `analysis` or `timing`, imported."""
+    if (CORE.parent / "experiments" / name / "run.py").exists():
+        return import_module(f"neuraltd.experiments.{name}.{part}")
+    _allow_own_imports()
+    return import_module(f"experiments.{name}.{part}")
+
+
 def module(kind: Kind, name: str) -> ModuleType:
     """A plug-in's file, imported."""
     known = files(kind)
@@ -39,6 +62,7 @@ def module(kind: Kind, name: str) -> ModuleType:
         return import_module(f"neuraltd.core.{kind}.{name}")
     loaded = sys.modules.get(f"{kind}.{name}")
     if loaded is None or loaded.__file__ != str(file):
+        _allow_own_imports()
         spec = spec_from_file_location(f"{kind}.{name}", file)
         assert spec and spec.loader
         loaded = sys.modules[spec.name] = module_from_spec(spec)

@@ -10,9 +10,12 @@ the mark appear in the report and in docs/configuration.md.
 """
 
 from decimal import Decimal, InvalidOperation
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, ClassVar, Self, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from neuraltd import plugins
+from neuraltd.errors import UserError
 
 T = TypeVar("T")
 
@@ -38,6 +41,27 @@ def _distinct(values: list[T]) -> list[T]:
     return values
 
 
+def _parameter(value: object) -> object:
+    """Read numbers and flags that arrive as text, as those of `--config` do."""
+    if isinstance(value, list):
+        return [_parameter(item) for item in value]
+    if str(value).lower() in ("true", "false"):
+        return str(value).lower() == "true"
+    try:
+        return float(str(value))
+    except ValueError:
+        raise ValueError("expected a number, true or false, or a list of numbers") from None
+
+
+def _named(kind: plugins.Kind) -> AfterValidator:
+    def check(name: str) -> str:
+        if name not in (known := plugins.files(kind)):
+            raise ValueError(f"the {kind} are {', '.join(known)}")
+        return name
+
+    return AfterValidator(check)
+
+
 Whole = Annotated[int, BeforeValidator(_not_a_flag), BeforeValidator(_spelled_out)]
 Number = Annotated[float, BeforeValidator(_not_a_flag)]
 Count = Annotated[Whole, Field(ge=1, le=1_000_000)]
@@ -48,6 +72,11 @@ Positive = Annotated[Number, Field(gt=0, le=1_000)]
 Probability = Annotated[Number, Field(ge=0, le=1)]
 Discount = Annotated[Number, Field(gt=0, lt=1)]
 Values = Annotated[list[T], Field(min_length=1, max_length=200), AfterValidator(_distinct)]
+Parameter = Annotated[float | bool | list[float], BeforeValidator(_parameter)]
+RuleName = Annotated[str, _named("rules")]
+OptimiserName = Annotated[str, _named("optimisers")]
+ActivationName = Annotated[str, _named("activations")]
+EnvironmentName = Annotated[str, _named("environments")]
 
 
 def paper(description: str) -> Any:
@@ -81,3 +110,63 @@ class Section(Group):
 
     seeds: SeedCount = ours("independent runs of each condition")
     batch: SeedCount = ours("seeds in one training job")
+
+
+class Comparison(Section):
+    """A section whose `methods` are plug-ins of one kind. Each is trained by jobs of its own.
+
+    VARIANTS holds the experiment's further names, each with the plug-in that it runs, or None.
+    """
+
+    KIND: ClassVar[plugins.Kind]
+    VARIANTS: ClassVar[dict[str, str | None]] = {}
+
+    methods: Values[str] = ours("the methods to compare")
+    parameters: dict[str, dict[str, Parameter]] = Field(
+        default={},
+        description="each method's own parameters, by its name",
+        json_schema_extra={"source": "ours"},
+    )
+
+    def plugin_of(self, method: str) -> str | None:
+        """The name of the plug-in that a method runs."""
+        return self.VARIANTS.get(method, method)
+
+    def _defaults(self, method: str) -> dict[str, Any]:
+        name = self.plugin_of(method)
+        return plugins.parameters(plugins.find(self.KIND, name)) if name else {}
+
+    def parameters_of(self, method: str, **shared: Any) -> dict[str, Any]:
+        """The keyword arguments of a method's plug-in.
+
+        Each is the first found in: `parameters`, `shared`, this section, the function's defaults.
+        """
+        given = dict(self) | shared | self.parameters.get(method, {})
+        values = {key: given.get(key, default) for key, default in self._defaults(method).items()}
+        if missing := [key for key, value in values.items() if value is None]:
+            raise UserError(f"parameters.{method}.{missing[0]}: missing, and it has no default.")
+        return values
+
+    @model_validator(mode="after")
+    def _known(self) -> Self:
+        known = [*plugins.files(self.KIND), *self.VARIANTS]
+        for method in [*self.methods, *self.parameters]:
+            if method not in known:
+                raise ValueError(f"{method!r} is not among the methods: {', '.join(known)}")
+        for method, given in self.parameters.items():
+            if unknown := sorted(given.keys() - (valid := self._defaults(method))):
+                has = ", ".join(valid) or "none"
+                raise ValueError(f"{method} has no parameter {unknown[0]!r}. It has {has}")
+        return self
+
+
+class ComparesRules(Comparison):
+    """A section whose methods are learning rules."""
+
+    KIND = "rules"
+
+
+class ComparesOptimisers(Comparison):
+    """A section whose methods are optimisers."""
+
+    KIND = "optimisers"

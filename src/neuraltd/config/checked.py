@@ -3,21 +3,18 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from neuraltd import plugins
 from neuraltd.config.nested import merged
 from neuraltd.config.studies import Study, readings_of
 from neuraltd.config.validation import unknown_key, validated
 from neuraltd.errors import UserError
 from neuraltd.settings import Group, Section, Whole, ours
-from neuraltd.sources import PACKAGE
-
-MOST_MEGABYTES = 16_000
 
 
 def _folder(text: object) -> str:
@@ -72,29 +69,38 @@ class Config:
 
 def experiments() -> list[str]:
     """Every folder under experiments/ that has a run.py."""
-    return sorted(file.parent.name for file in PACKAGE.glob("experiments/*/run.py"))
+    return list(plugins.experiments())
 
 
 def run_module(experiment: str) -> ModuleType:
     """An experiment's run.py."""
-    return import_module(f"neuraltd.experiments.{experiment}.run")
-
-
-def job_megabytes(experiment: str, settings: Section) -> float:
-    """The arrays that one training job holds, by the experiment's own estimate if it has one."""
-    estimate = getattr(run_module(experiment), "megabytes", lambda settings: 0)
-    return estimate(settings) * min(settings.batch, settings.seeds)
+    return plugins.experiment_module(experiment, "run")
 
 
 def section(experiment: str, values: object, path: str) -> Section:
     """An experiment's settings; `path` says where in the config they came from."""
-    settings = validated(run_module(experiment).Settings, values, path)
-    if (needed := job_megabytes(experiment, settings)) > MOST_MEGABYTES:
+    return validated(run_module(experiment).Settings, values, path)
+
+
+def _followed(config: Mapping[str, Any], name: str, followers: tuple[str, ...] = ()) -> Any:
+    own = config[name]
+    if not isinstance(own, Mapping) or "follows" not in own:
+        return own
+    others = [key for key in experiments() if key in config and key not in (name, *followers)]
+    if (leader := own["follows"]) not in others:
         raise UserError(
-            f"{path}: one job would need about {needed:,.0f} MB, and the limit is"
-            f" {MOST_MEGABYTES:,} MB. Lower `batch`, or the sizes in this section."
+            f"{name}.follows: {leader!r} is refused. Allowed: one of {', '.join(others)}."
         )
-    return settings
+    values = _followed(config, leader, (name, *followers))
+    section(leader, values, leader)  # a fault is named where it stands
+    shared = {k: v for k, v in values.items() if k in run_module(name).Settings.model_fields}
+    return merged(shared, {key: value for key, value in own.items() if key != "follows"})
+
+
+def resolved(config: Mapping[str, Any]) -> dict[str, Any]:
+    """The config, where a section that `follows` another has taken the settings that it omits."""
+    names = experiments()
+    return {key: _followed(config, key) if key in names else config[key] for key in config}
 
 
 def _readings(name: str, study: Study, sections: dict[str, Section]) -> list[Reading]:
@@ -106,7 +112,7 @@ def _readings(name: str, study: Study, sections: dict[str, Section]) -> list[Rea
         )
     base = merged(sections[study.experiment].model_dump(mode="json"), study.fixed)
     return [
-        Reading(choices, section(study.experiment, merged(base, choices), path))
+        Reading(choices, section(study.experiment, merged(base, study.with_ties(choices)), path))
         for choices in readings_of(study)
     ]
 
@@ -122,6 +128,7 @@ def checked(config: Mapping[str, Any]) -> Config:
     for name in names:
         if name not in config:
             raise UserError(f"{name}: missing. Every folder in experiments/ needs its section.")
+    config = resolved(config)
     sections = {name: section(name, config[name], name) for name in config if name in names}
     studies = validated(Studies, {"sensitivity": config.get("sensitivity", {})}).sensitivity
     readings = {name: _readings(name, study, sections) for name, study in studies.items()}

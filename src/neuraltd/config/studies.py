@@ -26,7 +26,8 @@ class Study(Group):
 
     experiment: str = Field(description="the section that each reading starts from")
     design: Literal["all", "sample", "one_at_a_time"] = Field(
-        description="every combination, a balanced sample, or single changes to the first values"
+        default="all",
+        description="every combination, a balanced sample, or single changes to the first values",
     )
     readings: Annotated[Whole, Field(ge=1, le=MOST_READINGS)] = Field(
         default=MOST_READINGS, description="the size of the sample"
@@ -34,6 +35,9 @@ class Study(Group):
     fixed: dict[str, Any] = Field(default={}, description="overrides for every reading")
     choices: Annotated[dict[str, Values[Any]], Field(min_length=1)] = Field(
         description="each setting to vary (dotted if nested) with its values, the default first"
+    )
+    tied: dict[str, str] = Field(
+        default={}, description="further settings, each with the choice whose value it takes"
     )
     best: Best | None = Field(default=None, description="a claim about the best value of a choice")
 
@@ -43,7 +47,14 @@ class Study(Group):
             raise ValueError(f"over {MOST_READINGS:,} combinations; use `design: sample`")
         if self.best and self.best.choice not in self.choices:
             raise ValueError(f"best.choice must be one of {', '.join(self.choices)}")
+        for setting, choice in self.tied.items():
+            if choice not in self.choices or setting in self.choices:
+                raise ValueError(f"tied.{setting} must name a choice, and must not be one itself")
         return self
+
+    def with_ties(self, choices: dict[str, Any]) -> dict[str, Any]:
+        """A reading's choices, and the settings that are tied to them."""
+        return choices | {setting: choices[choice] for setting, choice in self.tied.items()}
 
 
 def balanced_sample(sizes: list[int], count: int) -> list[tuple[int, ...]]:

@@ -7,7 +7,6 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from neuraltd.config.checked import job_megabytes
 from neuraltd.pipeline.receipts import is_current
 from neuraltd.settings import Section
 from neuraltd.sources import code_hash, digest
@@ -92,7 +91,7 @@ class Training:
 
     @property
     def megabytes(self) -> int:
-        return PROCESS_MEGABYTES + round(job_megabytes(self.experiment, self.section))
+        return PROCESS_MEGABYTES
 
     def _file(self, first: int, last: int) -> str:
         return str(self.root / self.name / f"{first}-{last}.nc")
