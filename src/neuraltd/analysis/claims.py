@@ -9,63 +9,64 @@
         choice="initial weights",
     )
     def td_misses_optimum(data: xr.Dataset) -> Iterator[Estimate]:
-        yield mean(late_return(data, "td"), diverged=...).named("narrow")
-        yield mean(late_return(data, "td_wide"), diverged=...).named("wide")
-        yield mean(late_return(data, "tabular"), diverged=...).as_control("tabular")
+        yield late_return(pick(data, algorithm="td", scale=0.1)).named("small weights")
+        with optional():
+            yield late_return(pick(data, algorithm="td", scale=0.5)).named("large weights")
 
 The id is `<experiment>.<function name>`. The function returns one Estimate or yields several. A
-KeyError (from `.sel`) means that the settings leave out a condition: what was yielded before it
-stands, so yield controls last, and a claim with nothing to go on is inconclusive. A label names a
-condition, so it is the same on every run with the same settings.
+condition is judged if it keeps all that the paper states, and is a control (`as_control`) if it
+departs from that. Its label reads well after "with", and depends on the settings alone.
+
+If the settings leave out what `pick` asks for, an `optional()` block is skipped. Anywhere else
+the claim has nothing to go on, and is inconclusive.
 """
 
+import json
+import sys
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal
+from importlib import import_module
 
 import xarray as xr
 
+from neuraltd import plugins
+from neuraltd.analysis.numbers import number
+from neuraltd.analysis.selection import LeftOut, noting_absent, optional, pick
 from neuraltd.analysis.statistics import Estimate
+from neuraltd.analysis.verdicts import (
+    DEPENDS,
+    FAILS,
+    FEWEST_SEEDS,
+    INCONCLUSIVE,
+    REPLICATES,
+    Threshold,
+    above,
+    below,
+    combined,
+)
+from neuraltd.config.schema import Schema, schema_of
+from neuraltd.errors import UserError
 
-REPLICATES, FAILS, INCONCLUSIVE = "replicates", "does not replicate", "inconclusive"
-DEPENDS = "depends on an unstated choice"
-FEWEST_SEEDS = 10
+__all__ = [
+    "DEPENDS",
+    "FAILS",
+    "FEWEST_SEEDS",
+    "INCONCLUSIVE",
+    "REPLICATES",
+    "Claim",
+    "Summary",
+    "Threshold",
+    "above",
+    "below",
+    "claim",
+    "optional",
+    "pick",
+    "summary",
+]
 
 Measure = Callable[[xr.Dataset], Estimate | Iterable[Estimate]]
-
-
-@dataclass(frozen=True)
-class Threshold:
-    """The side of a value on which a claim holds."""
-
-    side: Literal["above", "below"]
-    value: float
-
-    def margin(self, value: float) -> float:
-        """How far `value` lies on the claim's side."""
-        return value - self.value if self.side == "above" else self.value - value
-
-    def verdict(self, estimate: Estimate) -> str:
-        """A verdict needs enough seeds, and the whole interval on one side."""
-        margins = [self.margin(end) for end in estimate.interval]
-        if estimate.seeds >= FEWEST_SEEDS:
-            if all(margin > 0 for margin in margins):
-                return REPLICATES
-            if all(margin <= 0 for margin in margins):
-                return FAILS
-        return INCONCLUSIVE
-
-
-def above(value: float) -> Threshold:
-    """The claim holds if the statistic is greater than `value`."""
-    return Threshold("above", value)
-
-
-def below(value: float) -> Threshold:
-    """The claim holds if the statistic is less than `value`."""
-    return Threshold("below", value)
+Plain = Callable[[float], str]
 
 
 @dataclass(frozen=True)
@@ -76,15 +77,38 @@ class Summary:
     statistic: str
     floor: float
     figure: str
+    plain: Plain
+
+    @property
+    def schema(self) -> Schema:
+        """The settings that are declared in the run.py beside this statistic's file."""
+        package = sys.modules[self.measure.__module__].__package__
+        return schema_of(import_module(f"{package}.run").Settings)
+
+    def measured(self, data: xr.Dataset) -> tuple[list[Estimate], list[str]]:
+        """The statistic under each condition, and the labels that the settings leave out."""
+        with noting_absent() as absent:
+            try:
+                result = self.measure(data)
+                found = [result] if isinstance(result, Estimate) else list(result)
+            except LeftOut:
+                found = []
+        for missing in absent:
+            if not missing.vouched and not self._allows(missing.label):
+                raise UserError(
+                    f"{self.measure.__name__} picks {missing.dimension} = {missing.label!r},"
+                    " which no setting can supply. Is it misspelt?"
+                )
+        return found, list(dict.fromkeys(f"`{m.dimension}` = {m.label}" for m in absent))
 
     def estimates(self, data: xr.Dataset) -> list[Estimate]:
         """The statistic under each condition that the dataset has."""
-        found: list[Estimate] = []
-        with suppress(KeyError):
-            result = self.measure(data)
-            for estimate in [result] if isinstance(result, Estimate) else result:
-                found.append(estimate)
-        return found
+        return self.measured(data)[0]
+
+    def _allows(self, label: str) -> bool:
+        if any(label in plugins.files(kind) for kind in ("rules", "optimisers", "activations")):
+            return True
+        return json.dumps(label) in json.dumps(self.schema)  # a whole key or allowed value
 
 
 @dataclass(frozen=True)
@@ -94,14 +118,16 @@ class Claim(Summary):
     statement: str
     threshold: Threshold
     reason: str
+    section: str
+    main: bool
+    cause: str
     choice: str
-    tuned: str
+    ignores: tuple[str, ...]
     ours: bool
 
     def verdict(self, estimates: list[Estimate]) -> str:
-        """The verdict that all values of the unstated choice share, if they share one."""
-        verdicts = {self.threshold.verdict(e) for e in estimates if not e.control}
-        return DEPENDS if len(verdicts) > 1 else next(iter(verdicts), INCONCLUSIVE)
+        """The verdict of the conditions that are not controls."""
+        return combined(self.threshold.verdict(e) for e in estimates if not e.control)
 
 
 def claim(
@@ -111,25 +137,49 @@ def claim(
     threshold: Threshold,
     reason: str,
     floor: float,
-    figure: str = "",
+    section: str = "",
+    main: bool = False,
+    cause: str = "",
     choice: str = "",
-    tuned: str = "",
+    figure: str = "",
     ours: bool = False,
+    plain: Plain = number,
+    ignores: tuple[str, ...] = (),
+    tuned: str = "",
 ) -> Callable[[Measure], Claim]:
     """Declare a claim.
 
     floor: the smallest change in the statistic that `verify` may call a move. Make it wide enough
         that another base seed cannot raise an alarm where the seeds hardly vary.
-    figure: the figure that it is shown beside; by default, the one named after the experiment.
+    section: where the paper makes the claim, such as "IV.A".
+    main: one of the paper's few headline claims, with which the report opens.
+    cause: what this verdict shares with others. The id of one of our own hypotheses is given as
+        the reason only while that holds. Any other text is a noun phrase.
     choice: the unstated choice, if several estimates have a say in the verdict.
-    tuned: the tuned setting of ours on which the verdict rests, if any.
+    figure: the figure that it is shown beside; by default, the one named after the experiment.
     ours: the statement is our own hypothesis or method, not a paper's.
+    plain: puts a value of the statistic into words; `neuraltd.analysis.numbers` has several.
+    ignores: settings marked as tuned that no judged condition uses. The verdict is said to rest
+        on all the experiment's other tuned settings.
     """
+    texts = {"statement": statement, "reason": reason, "section": section, "choice": choice}
     return lambda measure: Claim(
-        measure, statistic, floor, figure, statement, threshold, reason, choice, tuned, ours
+        measure,
+        statistic,
+        floor,
+        figure,
+        plain,
+        threshold=threshold,
+        main=main,
+        cause=cause,
+        ignores=ignores,
+        ours=ours,
+        **texts,
     )
 
 
-def summary(statistic: str, *, floor: float, figure: str = "") -> Callable[[Measure], Summary]:
+def summary(
+    statistic: str, *, floor: float, figure: str = "", plain: Plain = number
+) -> Callable[[Measure], Summary]:
     """Declare a statistic with no verdict. The arguments are those of `claim`."""
-    return partial(Summary, statistic=statistic, floor=floor, figure=figure)
+    return partial(Summary, statistic=statistic, floor=floor, figure=figure, plain=plain)

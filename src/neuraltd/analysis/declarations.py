@@ -3,7 +3,7 @@
     TITLE = "The two-state model"
     PAPER = LEE_ANDERSON
 
-    @figure("Three methods", original="Fig. 3", says="…", shows="…")
+    @figure("Three methods", original="Fig. 3", says="…", shows="…", alt="…")
     def two_state(data: xr.Dataset) -> Figure: ...
 
 The function's name is the figure's file name.
@@ -33,21 +33,33 @@ class Plot:
     draw: Callable[[xr.Dataset], "Figure"]
     title: str
     shows: str
+    alt: str
     original: str
     says: str
     explains: tuple[str, ...]
+    concludes: Callable[[xr.Dataset], str] | None
 
 
 def figure(
-    title: str, *, shows: str, original: str = "", says: str = "", explains: tuple[str, ...] = ()
+    title: str,
+    *,
+    shows: str,
+    alt: str = "",
+    original: str = "",
+    says: str = "",
+    explains: tuple[str, ...] = (),
+    concludes: Callable[[xr.Dataset], str] | None = None,
 ) -> Callable[[Callable[[xr.Dataset], "Figure"]], Plot]:
     """Declare a figure.
 
     shows: how to read it. State no result and no number that the config could change.
+    alt: its axes and marks, for a reader who cannot see it. By default, `shows`.
     original, says: the paper's figure that it redraws, and what the paper says, in our words.
     explains: for a diagnosis, the ids of the claims beside which it belongs.
+    concludes: computes the sentence that ends a diagnosis. By default that is built from the
+        verdicts of our own claims beside this figure.
     """
-    return partial(Plot, title=title, shows=shows, original=original, says=says, explains=explains)
+    return lambda draw: Plot(draw, title, shows, alt or shows, original, says, explains, concludes)
 
 
 @dataclass(frozen=True)

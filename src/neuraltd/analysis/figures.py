@@ -1,67 +1,84 @@
-"""The one plot style, and the drawing steps that figures share."""
+"""The drawing steps that figures share. Nothing here changes matplotlib's global settings."""
 
-import matplotlib
+import zlib
+from typing import Any
+
 import numpy as np
-import seaborn as sns
 import xarray as xr
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike, NDArray
 
+from neuraltd import plugins
 from neuraltd.analysis.statistics import band, by_seed
+from neuraltd.analysis.style import PALETTE, StyledFigure
+from neuraltd.analysis.style import WIDTH as WIDTH
+from neuraltd.analysis.style import narrow as narrow
+from neuraltd.analysis.style import style as style
+from neuraltd.analysis.style import width as width
+from neuraltd.analysis.symbols import as_mathtext
 
-matplotlib.use("agg")
-sns.set_theme(
-    context="paper",
-    style="whitegrid",
-    palette="colorblind",
-    font="DejaVu Sans",
-    font_scale=1.1,
-    rc={"grid.color": "0.9", "legend.frameon": False, "savefig.dpi": 130, "pdf.fonttype": 3},
-)
-
-BLUE, ORANGE, GREEN, RED, PURPLE, BROWN, PINK, GREY, YELLOW, SKY = sns.color_palette("colorblind")
+BLUE, ORANGE, GREEN, RED, PURPLE, BROWN, PINK, GREY, YELLOW, SKY = map(to_rgb, PALETTE)
 BLACK = (0.1, 0.1, 0.1)
-INDIGO, MAGENTA = (0.2, 0.133, 0.533), (0.667, 0.267, 0.6)  # from Paul Tol's muted scheme
+# These and the spare colours are from Paul Tol's muted and vibrant schemes.
+INDIGO, MAGENTA = to_rgb("#332288"), to_rgb("#aa4499")
+SPARE = ["#117733", "#882255", "#999933", "#44aa99", "#cc6677", "#663333", "#ee3377", "#225555"]
 HEATMAP = "viridis"
-WIDTH = 9.0
 MOST_POINTS = 400
+symbols = as_mathtext
+KINDS: tuple[plugins.Kind, ...] = ("rules", "optimisers", "activations", "environments")
 
-# A method keeps its colour in every figure. Variants of a method differ by line style.
-METHODS = {
-    "greedy_gq": ("Greedy-GQ", BLUE),
-    "td": ("TD", ORANGE),
-    "linear_greedy_gq": ("Linear Greedy-GQ", GREEN),
-    "maei": ("Maei's global form", PURPLE),
-    "gradient_full": ("Gradient, with the target's gradient", INDIGO),
-    "gradient_semi": ("Gradient, without (semi-gradient)", SKY),
-    "newton_full": ("Newton, with the target's gradient", RED),
-    "newton_semi": ("Newton, without", MAGENTA),
-    "ours": ("Ours", BLACK),
-    "control": ("Control", GREY),
+# A method keeps its colour in every figure, and its variants differ by line style.
+COLOURS = {
+    "greedy_gq": BLUE,
+    "td": ORANGE,
+    "linear_greedy_gq": GREEN,
+    "maei": PURPLE,
+    "gradient_full": INDIGO,
+    "gradient_semi": SKY,
+    "newton_full": RED,
+    "newton_semi": MAGENTA,
+    "ours": BLACK,
+    "control": GREY,
 }
+LABELS = {"linear_greedy_gq": "Linear Greedy-GQ"}  # a rule on other features, so not a plug-in
 
 
-def label(method: str) -> str:
-    """A method's name in a legend."""
-    return METHODS[method][0]
+def label(name: str) -> str:
+    """A method's name for readers: its plug-in's `LABEL`, or else its name spelt out."""
+    name = str(name)
+    spelt = LABELS.get(name, name[:1].upper() + name[1:].replace("_", " "))
+    kind = next((kind for kind in KINDS if name in plugins.files(kind)), None)
+    return getattr(plugins.module(kind, name), "LABEL", spelt) if kind else spelt
 
 
-def colour(method: str) -> tuple[float, float, float]:
-    """A method's colour."""
-    return METHODS[method][1]
+def colour(name: str) -> tuple[float, float, float]:
+    """A method's colour. Plug-ins of one kind take the spare colours in turn, a user's last."""
+    if name in COLOURS:
+        return COLOURS[name]
+    for kind in KINDS:
+        if name in (others := [other for other in plugins.files(kind) if other not in COLOURS]):
+            turn, place = divmod(others.index(name), len(SPARE))
+            red, green, blue = (1 - (1 - part) * 0.6**turn for part in to_rgb(SPARE[place]))
+            return red, green, blue  # paler on each further turn
+    return to_rgb(SPARE[zlib.crc32(str(name).encode()) % len(SPARE)])
 
 
 def panels(
-    rows: int = 1, columns: int = 1, height: float = 3.2, **options: object
+    rows: int = 1, columns: int = 1, height: float = 2.5, narrow: int | None = None, **options: Any
 ) -> tuple[Figure, NDArray]:
-    """A figure of the common width, `height` inches a row, and its (rows, columns) axes."""
-    figure = Figure(figsize=(WIDTH, height * rows), layout="constrained")
-    return figure, figure.subplots(rows, columns, squeeze=False, **options)  # type: ignore[call-overload]
+    """A figure and its (rows, columns) axes. `options` go to matplotlib's `subplots`.
+
+    height: the inches of a row at the default width.
+    narrow: the columns in which the same axes stand in a figure under 5 inches wide.
+    """
+    figure = StyledFigure(layout="constrained")
+    return figure, figure.panels(rows, columns, height, narrow, **options)
 
 
 def curve(
-    axes: Axes, x: ArrayLike, curves: ArrayLike, centre: str = "mean", **line: object
+    axes: Axes, x: ArrayLike, curves: ArrayLike, centre: str = "mean", **line: Any
 ) -> None:
     """Draw the `mean` or `median` of (seed, x) curves with its 95% band.
 
@@ -72,10 +89,11 @@ def curve(
     shown = np.unique(np.linspace(0, len(x) - 1, MOST_POINTS).round().astype(int))
     middle, low, high = band(by_seed(curves)[:, shown], centre)
     drawable = np.abs(middle) < 1e100
-    (drawn,) = axes.plot(x[shown], np.where(drawable, middle, np.nan), **line)  # type: ignore[arg-type]
+    (drawn,) = axes.plot(x[shown], np.where(drawable, middle, np.nan), **line)
     limits = axes.dataLim.frozen()
     low, high = np.clip(low, -1e100, 1e100), np.clip(high, -1e100, 1e100)
-    axes.fill_between(x[shown], low, high, where=drawable, color=drawn.get_color(), alpha=0.2, lw=0)
+    shade = {"color": drawn.get_color(), "label": f"_{drawn.get_label()}"}  # named for the CSV
+    axes.fill_between(x[shown], low, high, where=drawable, alpha=0.2, lw=0, **shade)
     if max(high[drawable].max(initial=0), -low[drawable].min(initial=0)) >= 1e100:
         axes.dataLim.set(limits)
 
