@@ -8,4 +8,5 @@ dependencies:
   - pip
   - pip:
       - -r requirements.lock
+      - -r extras.lock
       - -e ..
