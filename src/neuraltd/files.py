@@ -9,8 +9,11 @@ from pathlib import Path
 
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """Yield a scratch path beside `path`, which takes its place only if the block succeeds."""
-    path = Path(path)
+    """Yield a scratch path beside `path`, which takes its place only if the block succeeds.
+
+    As with an ordinary write, `~` is the home folder and a link keeps pointing at the new content.
+    """
+    path = Path(path).expanduser().resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".partial-{uuid.uuid4().hex}{path.suffix}")
     try:

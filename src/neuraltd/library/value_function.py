@@ -26,8 +26,13 @@ class ValueFunction:
     radius: Floats = field(repr=False)
 
     def __call__(self, states: ArrayLike) -> Floats:
-        """The values of states of shape (..., K), in the shape (...). One state gives a float."""
+        """The values of states of shape (..., K), in the shape (...). One state gives a float.
+
+        Where a state is one number, a plain number or a flat list of several will do as well.
+        """
         array, inputs = floats("states", states), self.network.sizes[0]
+        if inputs == 1 and array.ndim < 2 and array.shape != (1,):
+            array = array[..., None]
         if array.shape[-1:] != (inputs,):
             raise ValueError(f"states must have shape (..., {inputs}), not {array.shape}")
         scaled = (array.reshape(-1, inputs) - self.centre) / self.radius
@@ -57,26 +62,28 @@ class ValueFunction:
                 f"path {str(path)!r} is not a saved value function; "
                 "ValueFunction.from_run reads the workflow's datasets"
             )
-        return cls._from_variables(data, data.attrs["activation"])
+        return cls._from_variables(data)
 
     @classmethod
-    def from_run(cls, runs: xr.Dataset | str | os.PathLike[str], **which: Any) -> "ValueFunction":
+    def from_run(cls, runs: storage.Runs, **which: Any) -> "ValueFunction":
         """The final network of one run of an experiment of Gottwald et al.
 
         `runs` is the experiment's dataset or its path, and `which` gives a label for each of its
-        dimensions that has several, as in `seed=0, method="newton_full"`. The result takes raw
+        dimensions that has several, as in `seed=0, algorithm="newton_full"`. The result takes raw
         states: features for Baird's star, and the state followed by the action for cartpole.
         """
-        data = runs if isinstance(runs, xr.Dataset) else storage.load_runs(runs)
-        if not {"final_weights", "layer_sizes"} <= set(data.variables):
-            raise ValueError("runs holds no value networks: it needs final_weights and layer_sizes")
+        data = storage.opened(runs)
+        storage.require(data, ["final_weights"])
         run = data.sel(one_run(data.final_weights, which))
         if np.isnan(run.final_weights[0]):
-            raise ValueError(f"the run at {which} diverged, so it has no final weights")
-        return cls._from_variables(run, storage.settings_of(data)["network"]["activation"])
+            raise ValueError(f"the run at {which} diverged or was not run, so it has no weights")
+        return cls._from_variables(run)
 
     @classmethod
-    def _from_variables(cls, run: xr.Dataset, activation: Any) -> "ValueFunction":
+    def _from_variables(cls, run: xr.Dataset) -> "ValueFunction":
+        saved = ["input_centre", "input_radius"] if run.attrs.get("kind") == KIND else []
+        storage.require(run, ["final_weights", "layer_sizes", *saved], ["activation"])
+        activation = run.attrs["activation"]
         # A dataset of several architectures pads the sizes with 0 and the weights with NaN.
         network = Network(tuple(int(size) for size in run.layer_sizes.values if size), activation)
         weights, inputs = run.final_weights.values[: network.n_weights], network.sizes[0]
