@@ -1,45 +1,55 @@
-"""The job that prints the comparison with the reference, and fails if anything moved."""
+"""The job that compares a run with the reference, and fails if anything differs."""
 
 from pathlib import Path
 
-from neuraltd.analysis.numbers import number
 from neuraltd.errors import UserError
 from neuraltd.records import Record
-from neuraltd.verify.comparison import Check, probe_checks, statistical_checks
-from neuraltd.verify.measurement import measured
-from neuraltd.verify.reference import UPDATE, matching_reference
+from neuraltd.verify.exact import differences
+from neuraltd.verify.measurement import conditions, measured
+from neuraltd.verify.reference import UPDATE, matching_reference, part_of
+from neuraltd.verify.statistical import moves
+
+MOST_LISTED = 20
 
 
-def _table(heading: str, checks: list[Check]) -> str:
-    lines = [f"{'':5} {'expected':>10} {'found':>10}  {'change':24} {heading}"]
-    for check in checks:
-        values = f"{number(check.expected):>10} {number(check.found):>10}"
-        lines.append(
-            f"{'MOVED' if check.moved else 'ok':5} {values}  {check.change:24} {check.name}"
-        )
-    return "\n".join(lines) + "\n"
+def _listed(lines: list[str]) -> list[str]:
+    rest = [f"and {len(lines) - MOST_LISTED} more"] if len(lines) > MOST_LISTED else []
+    return [f"  {line}" for line in lines[:MOST_LISTED] + rest]
 
 
 def main(
-    reference: str, base_seed: int, settings: Record, statistics: list[str], probes: Record
+    reference: str,
+    base_seed: int,
+    settings: Record,
+    datasets: dict[str, str],
+    statistics: list[str],
 ) -> None:
-    old, new = matching_reference(Path(reference), settings), measured(statistics, probes)
-    layers = {
-        "probe": probe_checks(old["probes"], new["probes"]),
-        "statistic": statistical_checks(old["statistics"], new["statistics"]),
-    }
-    for heading, checks in layers.items():
-        print(_table(heading, checks))
-    for name, claim in new["verdicts"].items():
-        if (before := old["verdicts"].get(name, claim)["verdict"]) != claim["verdict"]:
-            print(f"note: {name} is now '{claim['verdict']}', and was '{before}'")
-    moved = [
-        f"  {layer} {check.name}: {number(check.expected)} → {number(check.found)}, {check.change}"
-        for layer, checks in layers.items()
-        for check in checks
-        if check.moved
-    ]
-    total = f"{sum(map(len, layers.values()))} checks against {reference} (base seed {base_seed})"
+    whole = matching_reference(Path(reference), {name: settings[name] for name in datasets})
+    old, new = part_of(whole, datasets), measured(datasets, statistics)
+    same_seed = whole["base_seed"] == base_seed
+    different = list(differences(old, new, same_seed))
+    moved = list(moves(conditions(old), conditions(new)))
+    lines = []
+    if different:
+        lines += [f"verify: the first difference from {reference}: {different[0]}."]
+        lines += _listed(different[1:])
     if moved:
-        raise UserError("\n".join([f"verify: {len(moved)} of {total} moved:", *moved, UPDATE]))
-    print(f"verify: nothing moved in {total}")
+        lines += ["verify: these moved beyond noise, so a result has changed:", *_listed(moved)]
+    elif different:
+        lines += ["No statistic moved beyond noise, so this may be a change of rounding alone."]
+    if lines:
+        raise UserError("\n".join([*lines, UPDATE]))
+
+    verdicts = {claim["id"]: claim["verdict"] for claim in old["claims"]}
+    for claim in new["claims"]:
+        if (before := verdicts[claim["id"]]) != claim["verdict"]:
+            print(f"note: {claim['id']} is now '{claim['verdict']}', and was '{before}'")
+    counted = f"{len(conditions(new))} statistics"
+    if same_seed:
+        print(
+            f"verify: nothing moved. {len(new['variables'])} variables and {counted} equal {reference}."
+        )
+    else:
+        print(
+            f"verify: nothing moved beyond noise in {counted}, under another seed than {reference}'s."
+        )
