@@ -1,6 +1,7 @@
 """Draw a declared figure, and write the files that the report links to."""
 
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 
@@ -61,7 +62,12 @@ def save_figure(draw: Callable[[], Figure], png: str, width: float = WIDTH) -> N
         figure.savefig(scratch, dpi=PHONE_DPI)
 
 
-def main(experiment: str, name: str, dataset: str, outputs: list[str], width: float = WIDTH) -> None:
+def main(
+    experiment: str, name: str, dataset: str, outputs: list[str], width: float = WIDTH
+) -> None:
+    """`outputs` starts with the PNG. Its .rst file is the caption for Snakemake's own report."""
     plot, data = _plot(experiment, name), load_runs(dataset)
-    write_text(outputs[-1], f"**{plot.title}.** {plot.shows}\n".replace("|", "\\|"))
+    title, shows = (re.sub(r"[\\|*_`]", r"\\\g<0>", text) for text in (plot.title, plot.shows))
+    caption = next(file for file in outputs if file.endswith(".rst"))
+    write_text(caption, f"{{% raw %}}**{title}.** {shows}{{% endraw %}}\n")
     save_figure(lambda: plot.draw(data), outputs[0], width)

@@ -3,8 +3,7 @@
 import math
 from collections.abc import Callable
 
-from neuraltd.analysis.statistics import UNBOUNDED
-
+UNBOUNDED = 1e100  # stands for infinity, which JSON cannot hold, in every Estimate
 RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 BOUNDLESS_POWER = 50  # a ratio beyond this power of ten comes from a run that diverged
 

@@ -1,8 +1,8 @@
 """Estimates with 95% intervals. The unit of resampling is always a whole seed.
 
 Every function takes arrays whose first axis is the seed; a DataArray is transposed to make it so.
-NaN is never skipped. Score a diverged run first, with `fillna(worst return)` or `fillna(inf)`,
-and pass the `diverged` flags of all the runs behind the estimate, in any shape.
+NaN is never skipped. A diverged run must hold the task's worst score, or infinity for an error.
+Pass the `diverged` flags of all the runs behind the estimate, in any shape.
 """
 
 import math
@@ -15,9 +15,10 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike, NDArray
 
+from neuraltd.analysis.numbers import UNBOUNDED as UNBOUNDED
+
 RESAMPLES = 9_999
 Z = NormalDist().inv_cdf(0.975)
-UNBOUNDED = 1e100  # stands for infinity, which JSON cannot hold, in every Estimate
 
 
 @dataclass(frozen=True)
