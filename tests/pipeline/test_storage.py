@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from neuraltd.config.checked import experiments, run_module, section
-from neuraltd.config.nested import merged
 from neuraltd.errors import UserError
 from neuraltd.seeds import Seeds
 from neuraltd.storage import FORMAT_VERSION, DamagedError, load_runs, save

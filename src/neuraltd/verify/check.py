@@ -46,10 +46,6 @@ def main(
             print(f"note: {claim['id']} is now '{claim['verdict']}', and was '{before}'")
     counted = f"{len(conditions(new))} statistics"
     if same_seed:
-        print(
-            f"verify: nothing moved. {len(new['variables'])} variables and {counted} equal {reference}."
-        )
+        print(f"verify: nothing moved in {len(new['variables'])} variables and {counted}.")
     else:
-        print(
-            f"verify: nothing moved beyond noise in {counted}, under another seed than {reference}'s."
-        )
+        print(f"verify: nothing moved beyond noise in {counted}, under another base seed.")
