@@ -11,10 +11,11 @@ and a field `rate` of shape (lanes,):
     block.rate[:]          the same for a field with no other axis
     block.v[m, i, lane]    one float, to read or to assign
     block.v[m]             a smaller field
-    block.v.shape, len(block.v)
+    block.v.shape, len(block.v), a, b = block.pair
+    np.empty_like(block.v) a field for scratch work, which the function may not return
 
-Indices are never negative and are not checked. Uncompiled, `old = block.v[m, i]` is a view: do not
-use `old` after assigning to that place, and do not write `old += ...`.
+A negative index counts from the end, as in numpy. Indices are checked in users' functions, and
+everywhere under NUMBA_BOUNDSCHECK=1.
 """
 
 import hashlib
@@ -25,7 +26,8 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils, types
+from numba.core import cgutils, config, errors, types
+from numba.core.imputils import RefType, iternext_impl
 from numba.core.typing.templates import AttributeTemplate
 from numba.extending import (
     NativeValue,
@@ -51,14 +53,28 @@ LANES = LINE
 """The runs in a block: each of their numbers then fills one cache line."""
 
 
+class _Uncompiled(np.ndarray):
+    """A field under NUMBA_DISABLE_JIT=1. Lanes read from it are values, as they are in a kernel."""
+
+    def __getitem__(self, index: Any) -> Any:
+        item = super().__getitem__(index)
+        return item.copy() if np.ndim(item) == 1 else item
+
+    def __array_ufunc__(self, ufunc: Any, method: str, *operands: Any, **options: Any) -> Any:
+        options.pop("out", None)  # so `a += b` makes a new value
+        result = getattr(ufunc, method)(*map(np.asarray, operands), **options)
+        return result.view(_Uncompiled) if np.ndim(result) == 1 else result
+
+
 class Block:
     """Named arrays of zeros; each has the shape given, and then an axis of `lanes`."""
 
     def __init__(self, lanes: int, **shapes: Shape) -> None:
         kind = _block_type(tuple((name, (*shape, lanes)) for name, shape in shapes.items()))
         buffer = aligned_zeros(kind.size)
+        view = _Uncompiled if config.DISABLE_JIT else np.ndarray  # type: ignore[attr-defined]
         for name, (start, shape) in kind.fields.items():
-            vars(self)[name] = buffer[start : start + math.prod(shape)].reshape(shape)
+            vars(self)[name] = buffer[start : start + math.prod(shape)].reshape(shape).view(view)
         vars(self).update(_numba_type_=kind, _address=buffer.ctypes.data, _buffer=buffer)
 
     def __getattr__(self, name: str) -> Field:
@@ -89,10 +105,20 @@ def rows(array: np.ndarray, like: Lanes) -> Field:
     return array
 
 
-class _FieldType(types.Type):
+class _FieldType(types.IterableType):
     def __init__(self, shape: Shape) -> None:
         self.shape = shape  # a leading 0 stands for a length that is unknown at compile time
         super().__init__("Field" + "x".join(map(str, shape)))
+
+    @property
+    def iterator_type(self) -> types.Type:
+        return _IteratorType(self)
+
+
+class _IteratorType(types.SimpleIteratorType):
+    def __init__(self, field: _FieldType) -> None:
+        self.field = field
+        super().__init__(f"iter({field})", _item_type(field, types.intp))
 
 
 class _BlockType(types.Type):
@@ -114,6 +140,13 @@ _POINTER = ir.DoubleType().as_pointer()
 class _PointerModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: types.Type) -> None:
         super().__init__(manager, kind, _POINTER)
+
+
+@register_model(_IteratorType)
+class _IteratorModel(models.StructModel):
+    def __init__(self, manager: Any, kind: _IteratorType) -> None:
+        members = [("field", kind.field), ("next", types.EphemeralPointer(types.intp))]
+        super().__init__(manager, kind, members)
 
 
 @unbox(_BlockType)
@@ -195,10 +228,23 @@ def _locate(context: Any, builder: Any, signature: Any, values: Any) -> tuple[An
     """The type of `field[index]`, and its address."""
     (field, index), (pointer, value) = signature.args[:2], values[:2]
     parts = cgutils.unpack_tuple(builder, value) if isinstance(index, types.BaseTuple) else [value]
+    if isinstance(index, types.SliceType):
+        whole = context.get_constant_generic(builder, types.slice2_type, slice(None))
+        for part in range(3):
+            ours, theirs = (builder.extract_value(bounds, part) for bounds in (whole, value))
+            with cgutils.if_unlikely(builder, builder.icmp_signed("!=", ours, theirs)):
+                message = "compiled code can take [:] of this array, but no other slice"
+                context.call_conv.return_user_exc(builder, IndexError, (message,))
     for axis, kind in enumerate(_index_types(index)):
+        position = context.cast(builder, parts[axis], kind, types.intp)
+        if field.shape[axis]:
+            length = cgutils.intp_t(field.shape[axis])
+            from_end = builder.add(position, length)
+            position = builder.select(cgutils.is_neg_int(builder, position), from_end, position)
+            if context.enable_boundscheck:
+                cgutils.do_boundscheck(context, builder, position, length)
         stride = cgutils.intp_t(math.prod(field.shape[axis + 1 :]))
-        offset = builder.mul(context.cast(builder, parts[axis], kind, types.intp), stride)
-        pointer = builder.gep(pointer, [offset], inbounds=True)
+        pointer = builder.gep(pointer, [builder.mul(position, stride)], inbounds=True)
     return _item_type(field, index), pointer
 
 
@@ -231,3 +277,38 @@ def _setitem(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     item, pointer = _locate(context, builder, signature, values)
     write(builder, pointer, context.cast(builder, values[2], signature.args[2], item))
     return context.get_dummy_value()
+
+
+@lower_builtin("getiter", _FieldType)
+def _iterate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    iterator = context.make_helper(builder, signature.return_type)
+    iterator.field, iterator.next = values[0], cgutils.alloca_once_value(builder, cgutils.intp_t(0))
+    return iterator._getvalue()
+
+
+@lower_builtin("iternext", _IteratorType)
+@iternext_impl(RefType.UNTRACKED)
+def _next(context: Any, builder: Any, signature: Any, values: Any, result: Any) -> None:
+    kind = signature.args[0]
+    iterator = context.make_helper(builder, kind, values[0])
+    position = builder.load(iterator.next)
+    remains = builder.icmp_signed("<", position, cgutils.intp_t(kind.field.shape[0]))
+    result.set_valid(remains)
+    with builder.if_then(remains):
+        indexing = kind.yield_type(kind.field, types.intp)
+        result.yield_(_getitem(context, builder, indexing, (iterator.field, position)))
+        builder.store(builder.add(position, cgutils.intp_t(1)), iterator.next)
+
+
+@type_callable(np.empty_like)
+def _type_scratch(context: Any) -> Any:
+    return lambda field: field if isinstance(field, _FieldType) and field.shape[0] else None
+
+
+@lower_builtin(np.empty_like, _FieldType)
+def _scratch(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    if "Field" in str(context.fndesc.restype):  # the room is on the stack
+        raise errors.TypingError("a function that makes an array cannot return one; use a tuple")
+    room = cgutils.alloca_once(builder, ir.DoubleType(), math.prod(signature.args[0].shape))
+    room.align = 8 * LINE
+    return room

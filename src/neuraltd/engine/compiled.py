@@ -1,95 +1,311 @@
-"""The one way in which hot loops are compiled, and the disk cache that keeps them.
+"""The one way in which code is compiled: `kernel` for the engine, `compile_core` for plug-ins.
 
-`@kernel` compiles a function on its first call; `@inlined` also has LLVM inline it into other
-kernels. Both leave the function as it is under NUMBA_DISABLE_JIT=1.
-
-numba's own cache misses edits to a callee in another file, cannot keep a closure over a kernel,
-and numbers its files in a way that two cold processes can confuse. Here each compiled variant is
-one file, named by all that it depends on: the source of the kernel's module and its imports, the
-values that it closes over, its argument types, the processor and the library versions. So a
-`functools.cache` factory may fix shapes and switches at compile time by closing over them.
+Compiled code may call plain Python functions, which are compiled with it and inlined. It gives the
+same bits on every processor: numpy's functions become those of `elementary`, and `fusion` says
+where a multiplication and an addition are fused. A kernel that Python calls is optimised, together
+with all that it calls, and kept by `compile_cache`. So a `functools.cache` factory may fix shapes,
+switches and plug-ins at compile time by closing over them. Under NUMBA_DISABLE_JIT=1 nothing is
+compiled.
 """
 
-import pickle
-import sys
+import inspect
+import linecache
+import math
+import operator
+import re
 from collections.abc import Callable
-from pathlib import Path
-from typing import Any, TypeVar, cast
+from functools import cache, cached_property, partial, update_wrapper
+from types import CellType, FunctionType, ModuleType
+from typing import Any, TypeVar, cast, overload
 
 import numba
 import numpy as np
-from numba.core.caching import NullCache
-from numba.core.compiler import CompileResult
-from numba.core.serialize import dumps
-from platformdirs import user_cache_path
+from numba.core import config, errors, ir, types, typing
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import CompilerBase, DefaultPassBuilder, Flags, compile_extra
+from numba.core.compiler_machinery import FunctionPass, register_pass
+from numba.core.ir_utils import build_definitions
+from numba.core.registry import cpu_target
+from numba.core.targetconfig import ConfigStack
+from numba.core.typed_passes import NativeLowering
+from numba.core.untyped_passes import FixupArgs
+from numba.extending import models, register_model
 
-from neuraltd.files import replacing
-from neuraltd.sources import code_hash, digest, source_file
+from neuraltd.engine import elementary
+from neuraltd.engine.compile_cache import Cache, fingerprint
+from neuraltd.engine.fusion import NOT_REPEATABLE, FusingLowering
+from neuraltd.errors import UserError
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-CACHE = Path(numba.config.CACHE_DIR or user_cache_path("neuraltd"))  # type: ignore[attr-defined]
-OPTIONS: dict[str, Any] = {
-    "fastmath": {"contract"},  # fused multiply-add alone: the other flags hide NaN and overflow
-    "error_model": "numpy",
-    "nogil": True,
-    "forceinline": False,
-    "no_cfunc_wrapper": True,
-}
+_TYPING, _TARGET = cpu_target.typing_context, cpu_target.target_context
+_UNCOMPILED = config.DISABLE_JIT  # type: ignore[attr-defined]
 
 
-class _Cache(NullCache):
-    """The compiled variants of one kernel."""
+@overload
+def kernel(function: F, /) -> F: ...
+@overload
+def kernel(*, inline: bool = False, allocates: bool = True) -> Callable[[F], F]: ...
+def kernel(function: Any = None, /, *, inline: bool = False, allocates: bool = True) -> Any:
+    """Compile a function when it is first called.
 
-    def __init__(self, name: str) -> None:
-        self.name = name
+    `inline` copies it into each kernel that calls it. Without `allocates`, neither it nor what it
+    calls counts references to arrays, which is faster; it may then not make or return one.
+    """
+    if function is None:
+        return partial(kernel, inline=inline, allocates=allocates)
+    return function if _UNCOMPILED else _Kernel(function, inline, allocates)
 
-    def _file(self, arguments: object, codegen: Any) -> Path:
-        versions = sys.version, numba.__version__, np.__version__
-        switches = numba.config.BOUNDSCHECK, numba.config.OPT  # type: ignore[attr-defined]
-        return CACHE / f"{self.name}-{digest(arguments, codegen.magic_tuple(), versions, switches)}"
 
-    def load_overload(self, sig: object, target_context: Any) -> CompileResult | None:
-        target_context.refresh()
+inlined = kernel(inline=True)
+_plugins: dict[str, Any] = {}
+
+
+def compile_core(function: F) -> F:
+    """An inlined kernel of a plain numpy function, as it and the values that it reads are now.
+
+    Equal functions give the same kernel. Keyword-only parameters may also be passed by position.
+    """
+    if isinstance(function, _Kernel):
+        return function
+    plain = getattr(function, "py_func", function)
+    if not isinstance(plain, FunctionType):
+        raise UserError(f"{function!r} cannot be compiled. Give a function made by def or lambda.")
+    if (key := f"{plain.__code__.co_filename}:{fingerprint(plain)}") not in _plugins:
+        _plugins[key] = kernel(inline=True)(_snapshot(plain, plain.__name__))
+    return cast(F, _plugins[key])
+
+
+def _snapshot(function: Any, name: str) -> FunctionType:
+    """A copy that takes every argument by position, and sees no later change to its globals."""
+    code = function.__code__
+    count = code.co_argcount + code.co_kwonlyargcount
+    defaults = function.__defaults__ or ()
+    for keyword in code.co_varnames[code.co_argcount : count]:
+        if defaults or keyword in (function.__kwdefaults__ or {}):
+            defaults += ((function.__kwdefaults__ or {}).get(keyword),)
+    closure = tuple(CellType(cell.cell_contents) for cell in function.__closure__ or ())
+    code = code.replace(co_argcount=count, co_kwonlyargcount=0)
+    copy = FunctionType(code, dict(function.__globals__), name, defaults or None, closure)
+    copy.__qualname__, copy.__module__ = name, __name__
+    return copy
+
+
+class _Callee(types.Callable, types.Dummy):
+    """The numba type of a function that is compiled as a part of its caller."""
+
+    def __init__(self, owner: Any) -> None:
+        self.owner, self.py_func = owner, getattr(owner, "py_func", None)
+        super().__init__(f"{owner.__name__}#{id(owner)}")
+
+    def get_call_type(self, context: Any, args: Any, kws: Any) -> Any:
+        return self.owner.call_type(args, kws)
+
+    def get_call_signatures(self) -> Any:
+        return [], True
+
+    def get_impl_key(self, sig: Any) -> Any:
+        return self.owner.implementation(sig)
+
+
+register_model(_Callee)(models.OpaqueModel)
+
+
+class _Unoptimised(JITCodeLibrary):
+    """A callee's LLVM code. Optimising it once, inside its caller, saves most of the wait."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _Kernel:
+    def __init__(self, function: Any, inline: bool, allocates: bool) -> None:
+        update_wrapper(self, function)  # type: ignore[arg-type]
+        self.py_func, self.options = function, (inline, allocates)
+        self._variants: dict[object, Any] = {}
+        self._numba_type_ = _Callee(self)
+
+    @cached_property
+    def _function(self) -> FunctionType:
+        """LLVM links by name, so kernels that differ must not share one."""
+        name = re.sub(r"\W", "", self.py_func.__name__, flags=re.ASCII)
+        return _snapshot(self.py_func, f"{name}_{fingerprint(self)}")
+
+    @cached_property
+    def _entry(self) -> Any:
+        options = {"error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
+        options |= {"_nrt": self.options[1], "pipeline_class": _Pipeline, "forceinline": False}
+        entry: Any = numba.njit(**options)(self._function)  # type: ignore[call-overload]
+        entry._cache = Cache(self._function.__name__)
+        return entry
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        return self._entry(*arguments, **keywords)
+
+    def _variant(self, args: tuple[Any, ...]) -> Any:
+        inline, allocates = self.options
+        caller = ConfigStack.top_or_none()
+        key = args, allocates and (caller is None or caller.nrt)
+        if key not in self._variants:
+            flags: Any = Flags()
+            flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
+            flags.error_model, flags.forceinline, flags.nrt = "numpy", inline, key[1]
+            flags.boundscheck = _is_users(self.py_func)
+            library = _Unoptimised(_TARGET.codegen(), self._function.__name__)
+            result = compile_extra(
+                _TYPING, _TARGET, self._function, args, None, flags, {}, library, _Pipeline
+            )
+            _TARGET.insert_user_function(result.fndesc, result.fndesc, [library])
+            self._variants[key] = result
+        return self._variants[key]
+
+    def call_type(self, args: Any, kws: Any) -> Any:
+        signature = inspect.signature(self._function)
+        args = typing.fold_arguments(
+            signature,
+            args,
+            kws,
+            lambda index, parameter, kind: kind,
+            lambda index, parameter, default: types.Omitted(default),
+            lambda index, parameter, kinds: types.StarArgTuple(kinds),
+        )
+        return self._variant(tuple(args)).signature.replace(pysig=signature)
+
+    def implementation(self, signature: Any) -> Any:
+        return self._variant(signature.args).fndesc
+
+
+@cache
+def on_arrays(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A function of one or two floats, as a kernel that takes arrays."""
+
+    def unary(x: Any) -> Any:
+        result = np.empty(x.shape)
+        for n, value in enumerate(x.flat):
+            result.flat[n] = function(value)
+        return result
+
+    def binary(x: Any, y: Any) -> Any:
+        result = np.zeros_like(x + y, np.float64)
+        for n, (a, b) in enumerate(np.nditer((np.asarray(x), np.asarray(y)))):
+            result.flat[n] = function(a.item(), b.item())
+        return result
+
+    return kernel(unary if function.__code__.co_argcount == 1 else binary)
+
+
+class _StandIn:
+    """One of numpy's functions, which becomes ours or stays as it is by its arguments' types."""
+
+    def __init__(self, name: str, original: Any) -> None:
+        self.__name__, self.original = name, original
+        self._numba_type_ = _Callee(self)
+
+    def _chosen(self, args: Any) -> Any:
+        ours = (elementary.INEXACT | elementary.EXACT)[self.__name__]
+        whole = [isinstance(getattr(kind, "dtype", kind), types.Integer) for kind in args]
+        if ours is elementary.power and whole[-1]:
+            ours = elementary.natural_power if whole[0] else elementary.whole_power
+        if any(isinstance(kind, types.Array) for kind in args):
+            ours = on_arrays(ours) if self.__name__ in elementary.INEXACT else self.original
+        return _TYPING.resolve_value_type(_helper(ours))
+
+    def call_type(self, args: Any, kws: Any) -> Any:
+        return self._chosen(args).get_call_type(_TYPING, args, kws)
+
+    def implementation(self, signature: Any) -> Any:
+        return self._chosen(signature.args).get_impl_key(signature)
+
+
+def _named(names: Any) -> dict[int, tuple[str, Any]]:
+    found = [(name, vars(home)[name]) for home in (np, math) for name in names if name in vars(home)]
+    return {id(function): (name, function) for name, function in found}
+
+
+_STAND_INS = {k: _StandIn(*v) for k, v in _named(elementary.INEXACT | elementary.EXACT).items()}
+_STAND_INS[id(pow)] = _POWER = _STAND_INS[id(np.power)]
+_REFUSED = _named(elementary.REFUSED)
+
+
+def _helper(value: Any) -> Any:
+    """A plain function as a kernel, unless numba has code of its own for it."""
+    plain = isinstance(value, FunctionType) and _TYPING._get_global_type(value) is None
+    return compile_core(value) if plain or numba.extending.is_jitted(value) else value
+
+
+@register_pass(mutates_CFG=False, analysis_only=False)
+class _Substitute(FunctionPass):
+    """Put kernels in the place of plain functions, and stand-ins in that of numpy's and of **."""
+
+    _name = "neuraltd_substitute"
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def run_pass(self, state: Any) -> bool:
+        modules: dict[str, ModuleType] = {}
+        for block in state.func_ir.blocks.values():
+            for statement in list(block.find_insts(ir.Assign)):
+                expr, loc, value = statement.value, statement.loc, None
+                operation = getattr(expr, "op", None)
+                if isinstance(expr, ir.Global | ir.FreeVar):
+                    value = expr.value
+                elif operation == "getattr" and expr.value.name in modules:
+                    value = getattr(modules[expr.value.name], expr.attr, None)
+                elif getattr(expr, "fn", None) in (operator.pow, operator.ipow):
+                    power = block.scope.redefine("$power", loc)
+                    load = ir.Assign(ir.Global("power", _POWER, loc), power, loc)
+                    block.body.insert(block.body.index(statement), load)
+                    statement.value = ir.Expr.call(power, [expr.lhs, expr.rhs], (), loc)
+                if id(value) in _REFUSED or value is np.linalg or value is np.random:
+                    raise errors.TypingError(NOT_REPEATABLE, loc=loc)
+                if isinstance(value, ModuleType):
+                    modules[statement.target.name] = value
+                elif (ours := _STAND_INS.get(id(value)) or _helper(value)) is not value:
+                    statement.value = ir.Global(ours.__name__, ours, loc)
+        state.func_ir._definitions = build_definitions(state.func_ir.blocks)
+        return True
+
+
+class _Pipeline(CompilerBase):
+    def define_pipelines(self) -> list[Any]:
+        passes = DefaultPassBuilder.define_nopython_pipeline(self.state)
+        passes.add_pass_after(_Substitute, FixupArgs)
+        passes.passes = [
+            (FusingLowering if step is NativeLowering else step, what) for step, what in passes.passes
+        ]
+        passes.finalize()
+        return [passes]
+
+    def compile_extra(self, func: Any) -> Any:
         try:
-            payload = pickle.loads(self._file(sig, target_context.codegen()).read_bytes())
-        except (FileNotFoundError, EOFError, pickle.UnpicklingError):
-            return None
-        return CompileResult._rebuild(target_context, *payload)
-
-    def save_overload(self, sig: object, cres: Any) -> None:
-        if not cres.library.has_dynamic_globals:  # addresses are good for one process only
-            with replacing(self._file(sig, cres.codegen)) as scratch:
-                scratch.write_bytes(dumps(cres._reduce()))
+            return super().compile_extra(func)
+        except (errors.NumbaError, errors.UnsupportedBytecodeError) as error:
+            if not _is_users(func) or isinstance(error, errors.ForceLiteralArg):
+                raise
+            raise UserError(_explain(error, func.__code__)) from None
 
 
-def _describe(value: Any) -> object:
-    """A closed-over value, in a form that is the same in every process."""
-    if isinstance(value, tuple):
-        return type(value).__name__, [_describe(item) for item in value]
-    if isinstance(value, np.ndarray):
-        return value.dtype, value.shape, value.tobytes()
-    if hasattr(value, "__qualname__"):  # a kernel's name ends in its own digest
-        return value.__module__, value.__qualname__
-    return value
+def _is_users(function: Any) -> bool:
+    return not function.__globals__.get("__name__", "").startswith("neuraltd.")
 
 
-def kernel_with(**options: Any) -> Callable[[F], F]:
-    """`kernel`, with further numba options."""
-
-    def compile_lazily(function: F) -> F:
-        module = function.__module__
-        closure = [_describe(cell.cell_contents) for cell in function.__closure__ or ()]
-        place = module, function.__qualname__, function.__code__.co_firstlineno
-        name = f"{function.__name__}_{digest(code_hash(module), place, closure)}"
-        function.__qualname__ = name  # LLVM links by name, so variants must not share one
-        compiled: Any = numba.njit(**(OPTIONS | options))(function)
-        if compiled is not function and source_file(module):
-            compiled._cache = _Cache(name)
-        return cast(F, compiled)
-
-    return compile_lazily
-
-
-kernel = kernel_with()
-inlined = kernel_with(forceinline=True)
+def _explain(error: Exception, code: Any) -> str:
+    """numba's pages about a user's function, as one line."""
+    text = re.sub(r"\x1b\[\d*m", "", str(error))
+    file, line = code.co_filename, code.co_firstlineno
+    if place := re.search(rf"{re.escape(file)} \((\d+)\)", f"{getattr(error, 'loc', '')} {text}"):
+        line = int(place[1])
+    reasons = [part.strip() for part in text.splitlines() if part.strip()]
+    reason = next(part for part in reasons if not part.startswith("Failed in"))
+    reason = reason.partition(" Raised from")[0]
+    if re.search(r"bool.*\((Mask|Lanes)|(Mask|Lanes)\d+ to bool|not_.*\(Mask", text):
+        reason = "it runs on many numbers at once, so use np.where, & and | for if, and and or"
+    elif call := re.search(r"No implementation of function.*\s+>>> (.*)", text):
+        reason = f"there is no compiled form of {call[1]}"
+    reason = re.sub(r"Lanes\d+", "float64", re.sub(r"Mask\d+", "bool", re.sub(r"#\d+", "", reason)))
+    source = linecache.getline(file, line).strip() or code.co_name
+    return f"{file}, line {line}: `{source}` cannot be compiled: {reason.rstrip('.')}."

@@ -1,11 +1,6 @@
-"""Variants of `neuraltd.engine.compiled.kernel` for code that allocates nothing.
+"""Former names of `kernel`."""
 
-Without reference counts they compile faster. Only other kernels may call an `inner` one, which
-also does without a Python wrapper; an `outer` one keeps it.
-"""
+from neuraltd.engine.compiled import kernel
 
-from neuraltd.engine.compiled import kernel_with
-
-inner = kernel_with(_nrt=False, no_cpython_wrapper=True)
-inner_inlined = kernel_with(_nrt=False, no_cpython_wrapper=True, forceinline=True)
-outer = kernel_with(_nrt=False)
+inner = outer = kernel(allocates=False)
+inner_inlined = kernel(allocates=False, inline=True)

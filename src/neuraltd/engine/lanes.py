@@ -6,8 +6,8 @@ stands for one number per lane. Under NUMBA_DISABLE_JIT=1 that is a numpy array 
 compiled, it is the type defined here, one LLVM vector. LLVM's own vectoriser is not dependable on
 loops as short as eight, and will not hold a block of sums in registers across a loop.
 
-A kernel may use + - * / (also in place), unary minus, `abs`, `np.sqrt`, `np.copysign`, the six
-comparisons, & | ~ on their results, and the functions below. Plain numbers mix in freely. Only
+A kernel may use arithmetic, comparisons, & | ~ on their results, the functions below, and those of
+numpy that `neuraltd.engine.elementary` lists. Plain numbers mix in freely. Only
 `any_lane`, `fold` and `total` let one lane see another. A count of lanes must be a compile-time
 constant. `neuraltd.engine.block` and `neuraltd.engine.arrays` move lanes to and from memory.
 """
@@ -24,7 +24,6 @@ from numba.extending import (
     lower_builtin,
     lower_cast,
     models,
-    overload,
     register_model,
     type_callable,
 )
@@ -35,6 +34,7 @@ Mask = Any
 """One truth value per lane."""
 
 SCALARS = (types.Float, types.Integer, types.Boolean)
+_EXPONENT_AT_END = 2.0**52 + 1023  # added to a whole n, it leaves n + 1023 in the last bits
 
 
 def where(condition: Mask, if_true: Lanes, if_false: Lanes) -> Lanes:
@@ -64,6 +64,16 @@ def total(values: Lanes) -> float:
     return fold(values, 1)[0]
 
 
+def power_of_two(n: Lanes) -> Lanes:
+    """2ⁿ, for a whole n from −1022 to 1023 that is given as a float."""
+    return ((np.float64(n) + _EXPONENT_AT_END).view(np.int64) << 52).view(np.float64)
+
+
+def exponent(x: Lanes) -> Lanes:
+    """⌊log₂ x⌋ as a float, for a positive x that is not subnormal."""
+    return (np.float64(x).view(np.int64) >> 52) - 1023.0
+
+
 class LanesType(types.Type):
     """numba's type for `Lanes`."""
 
@@ -82,6 +92,10 @@ class MaskType(types.Type):
     def __init__(self, count: int) -> None:
         self.count = count
         super().__init__(f"Mask{count}")
+
+    def unify(self, context: Any, other: types.Type) -> types.Type | None:
+        """Let a condition start from True or False."""
+        return self if isinstance(other, types.Boolean) else None
 
 
 @register_model(LanesType)
@@ -109,15 +123,22 @@ def shuffle(builder: Any, first: Any, second: Any, picks: Sequence[int]) -> Any:
     return builder.shuffle_vector(first, second, mask)
 
 
-def _broadcast(context: Any, builder: Any, source: Any, target: LanesType, value: Any) -> Any:
+def _broadcast(context: Any, builder: Any, source: Any, target: Any, value: Any) -> Any:
     vector = context.get_value_type(target)(ir.Undefined)
-    number = context.cast(builder, value, source, types.float64)
+    element = types.float64 if isinstance(target, LanesType) else types.boolean
+    number = context.cast(builder, value, source, element)
     first = builder.insert_element(vector, number, cgutils.int32_t(0))
     return shuffle(builder, first, vector, [0] * target.count)
 
 
 for _scalar in SCALARS:
     lower_cast(_scalar, LanesType)(_broadcast)
+lower_cast(types.Boolean, MaskType)(_broadcast)
+
+
+@lower_cast(MaskType, LanesType)
+def _one_or_zero(context: Any, builder: Any, source: Any, target: Any, mask: Any) -> Any:
+    return builder.uitofp(mask, context.get_value_type(target))
 
 
 def _count(*operands: types.Type) -> int | None:
@@ -129,14 +150,12 @@ def _count(*operands: types.Type) -> int | None:
 
 def _lanewise(function: Any, takes: list[type], gives: Any, emit: Callable[..., Any]) -> None:
     """Compile `function` to `emit(builder, *vectors)`, broadcasting plain numbers first."""
+    fitting = {LanesType: (LanesType, MaskType, *SCALARS), MaskType: (MaskType, types.Boolean)}
+    options: list[Any] = [fitting[wanted] for wanted in takes]
 
     def result(*operands: types.Type) -> types.Type | None:
         count = _count(*operands)
-        masks_fit = all(
-            isinstance(kind, MaskType) == (wanted is MaskType)
-            for kind, wanted in zip(operands, takes, strict=True)
-        )
-        return gives(count) if count and masks_fit else None
+        return gives(count) if count and all(map(isinstance, operands, options)) else None
 
     # numba reads the typer's parameters, so it cannot take *operands.
     typers = (lambda a: result(a), lambda a, b: result(a, b), lambda a, b, c: result(a, b, c))
@@ -147,24 +166,26 @@ def _lanewise(function: Any, takes: list[type], gives: Any, emit: Callable[..., 
         operands = zip(values, signature.args, takes, strict=True)
         return emit(builder, *(context.cast(builder, v, s, t(count)) for v, s, t in operands))
 
-    options = [(LanesType, *SCALARS) if wanted is LanesType else (wanted,) for wanted in takes]
     for kinds in itertools.product(*options):
         if LanesType in kinds or MaskType in kinds:
             lower_builtin(function, *kinds)(lower)
 
 
-def _instruction(name: str, **options: Any) -> Callable[..., Any]:
-    return lambda builder, *vectors: getattr(builder, name)(*vectors, **options)
+def _instruction(name: str) -> Callable[..., Any]:
+    return lambda builder, *vectors: getattr(builder, name)(*vectors)
 
 
-def _intrinsic(name: str) -> Callable[..., Any]:
-    def emit(builder: Any, *vectors: Any) -> Any:
-        vector = vectors[0].type
-        kind = ir.FunctionType(vector, [vector] * len(vectors))
-        full_name = f"llvm.{name}.v{vector.count}f64"
-        return builder.call(
-            cgutils.get_or_insert_function(builder.module, kind, full_name), vectors
+def intrinsic(name: str) -> Callable[..., Any]:
+    """What emits a call of one of LLVM's own functions, on floats or on vectors."""
+
+    def emit(builder: Any, *operands: Any) -> Any:
+        kind = operands[0].type
+        suffix = f"v{kind.count}f64" if isinstance(kind, ir.VectorType) else "f64"
+        signature = ir.FunctionType(kind, [kind] * len(operands))
+        function = cgutils.get_or_insert_function(
+            builder.module, signature, f"llvm.{name}.{suffix}"
         )
+        return builder.call(function, operands)
 
     return emit
 
@@ -189,36 +210,74 @@ def _fold(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     while (count := vector.type.count) > (1 if to_float else signature.return_type.count):
         low = shuffle(builder, vector, vector, range(count // 2))
         high = shuffle(builder, vector, vector, range(count // 2, count))
-        vector = builder.fadd(low, high, flags=["contract"])
+        vector = builder.fadd(low, high)
     return builder.extract_element(vector, cgutils.int32_t(0)) if to_float else vector
+
+
+def _integers_like(value: Any) -> Any:
+    whole = ir.IntType(64)
+    return ir.VectorType(whole, value.type.count) if isinstance(value.type, ir.VectorType) else whole
+
+
+def _power_of_two(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    floats, integers = values[0].type, _integers_like(values[0])
+    bits = builder.bitcast(builder.fadd(values[0], floats(_EXPONENT_AT_END)), integers)
+    return builder.bitcast(builder.shl(bits, integers(52)), floats)
+
+
+def _exponent(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    floats, integers = values[0].type, _integers_like(values[0])
+    bits = builder.lshr(builder.bitcast(values[0], integers), integers(52))
+    shifted = builder.bitcast(builder.or_(bits, integers((1023 + 52) << 52)), floats)
+    return builder.fsub(shifted, floats(_EXPONENT_AT_END))
+
+
+def _where_type(context: Any) -> Any:
+    def typer(condition: Any, if_true: Any, if_false: Any) -> types.Type | None:
+        if count := _count(condition, if_true, if_false):
+            masks = MaskType(count) in (if_true, if_false) and context.unify_pairs(if_true, if_false)
+            chosen = masks or LanesType(count)
+        else:
+            chosen = context.unify_pairs(types.unliteral(if_true), types.unliteral(if_false))
+        return chosen if isinstance(condition, MaskType | types.Boolean) else None
+
+    return typer
+
+
+def _where(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    options = zip(values[1:], signature.args[1:], strict=True)
+    cast = (context.cast(builder, value, kind, signature.return_type) for value, kind in options)
+    return builder.select(values[0], *cast)
+
+
+def _python_extreme(symbol: str) -> Callable[..., Any]:
+    return lambda builder, a, b: builder.select(builder.fcmp_ordered(symbol, b, a), b, a)
 
 
 _ONE: list[type] = [LanesType]
 _TWO = _ONE * 2
 for _name, _llvm in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
     for _operator in (getattr(operator, _name), getattr(operator, f"i{_name}")):
-        _lanewise(_operator, _TWO, LanesType, _instruction(_llvm, flags=["contract"]))
+        _lanewise(_operator, _TWO, LanesType, _instruction(_llvm))
 for _name, _symbol in dict(lt="<", le="<=", gt=">", ge=">=", eq="==", ne="!=").items():
     _lanewise(getattr(operator, _name), _TWO, MaskType, _comparison(_symbol))
+for _name, _llvm in {"and": "and_", "or": "or_", "xor": "xor"}.items():
+    for _operator in (getattr(operator, _llvm), getattr(operator, f"i{_name}")):
+        _lanewise(_operator, [MaskType, MaskType], MaskType, _instruction(_llvm))
+for _name in ("sqrt", "floor", "ceil", "rint"):
+    _lanewise(getattr(np, _name), _ONE, LanesType, intrinsic(_name))
 _lanewise(operator.neg, _ONE, LanesType, _instruction("fneg"))
-_lanewise(abs, _ONE, LanesType, _intrinsic("fabs"))
-_lanewise(np.sqrt, _ONE, LanesType, _intrinsic("sqrt"))
-_lanewise(np.copysign, _TWO, LanesType, _intrinsic("copysign"))
-_lanewise(operator.and_, [MaskType, MaskType], MaskType, _instruction("and_"))
-_lanewise(operator.or_, [MaskType, MaskType], MaskType, _instruction("or_"))
+_lanewise(operator.pos, _ONE, LanesType, lambda builder, vector: vector)
+_lanewise(abs, _ONE, LanesType, intrinsic("fabs"))
+_lanewise(max, _TWO, LanesType, _python_extreme(">"))
+_lanewise(min, _TWO, LanesType, _python_extreme("<"))
+_lanewise(np.copysign, _TWO, LanesType, intrinsic("copysign"))
 _lanewise(operator.invert, [MaskType], MaskType, lambda b, m: b.xor(m, m.type([1] * m.type.count)))
-_lanewise(where, [MaskType, *_TWO], LanesType, _instruction("select"))
 _lanewise(any_lane, [MaskType], lambda count: types.boolean, _any_bit)
+type_callable(where)(_where_type)
+lower_builtin(where, types.VarArg(types.Any))(_where)
 define(filled, lambda value, count: lanes_of(count), _filled)
 define(fold, lambda values, count: lanes_of(count), _fold)
 define(total, lambda values: types.float64, _fold)
-
-
-@overload(where)
-def _where_for_one_run(condition: Any, if_true: Any, if_false: Any) -> Any:
-    """Let functions written for lanes take plain numbers too."""
-
-    def choose(condition: Any, if_true: Any, if_false: Any) -> Any:
-        return if_true if condition else if_false
-
-    return choose if isinstance(condition, types.Boolean) else None
+define(power_of_two, lambda n: n, _power_of_two)
+define(exponent, lambda x: x, _exponent)

@@ -1,0 +1,60 @@
+"""The fixed rule by which a multiplication and an addition are rounded once, together.
+
+Left to itself, LLVM fuses different pairs on different processors. Here it may fuse none, and the
+source decides: a product that is written as an operand of + or − (or of += or −=) is fused with
+it. If both operands are products, the right one is. A product kept in a variable is rounded.
+"""
+
+import operator
+from typing import Any
+
+from numba.core import errors, ir, types
+from numba.core.compiler_machinery import register_pass
+from numba.core.lowering import Lower
+from numba.core.typed_passes import NativeLowering
+
+from neuraltd.engine.lanes import LanesType, intrinsic
+
+NOT_REPEATABLE = "its result would depend on the processor or on a hidden seed"
+_SUBTRACTS = {operator.add: False, operator.iadd: False, operator.sub: True, operator.isub: True}
+
+
+class _FusingLower(Lower):
+    def pre_block(self, block: Any) -> None:
+        super().pre_block(block)
+        self.products: dict[str, tuple[Any, list[Any]]] = {}
+
+    def _operand(self, variable: Any, kind: Any) -> Any:
+        value = self.loadvar(variable.name)
+        return self.context.cast(self.builder, value, self.typeof(variable.name), kind)
+
+    def lower_assign(self, ty: Any, inst: Any) -> Any:
+        expr, name = inst.value, inst.target.name
+        if isinstance(expr, ir.Expr) and expr.op in ("binop", "inplace_binop"):
+            kind, operands = (signature := self.fndesc.calltypes[expr]).return_type, signature.args
+            if expr.fn is operator.matmul and all(isinstance(k, types.Array) for k in operands):
+                raise errors.TypingError(NOT_REPEATABLE, loc=expr.loc)  # BLAS orders its own sums
+            if kind == types.float64 or isinstance(kind, LanesType):
+                if expr.fn is operator.mul and name.startswith("$"):  # numba's mark of no variable
+                    self.products[name] = kind, [self._operand(v, kind) for v in expr.list_vars()]
+                elif expr.fn in _SUBTRACTS and {expr.lhs.name, expr.rhs.name} & {*self.products}:
+                    return self.context.cast(self.builder, self._fused(expr, kind), kind, ty)
+        return super().lower_assign(ty, inst)
+
+    def _fused(self, expr: Any, kind: Any) -> Any:
+        on_right = expr.rhs.name in self.products
+        product, other = (expr.rhs, expr.lhs) if on_right else (expr.lhs, expr.rhs)
+        product_kind, factors = self.products[product.name]
+        a, b = (self.context.cast(self.builder, factor, product_kind, kind) for factor in factors)
+        c = self._operand(other, kind)
+        if _SUBTRACTS[expr.fn]:
+            a, c = (self.builder.fneg(a), c) if on_right else (a, self.builder.fneg(c))
+        return intrinsic("fma")(self.builder, a, b, c)
+
+
+@register_pass(mutates_CFG=True, analysis_only=False)
+class FusingLowering(NativeLowering):
+    """numba's translation to LLVM, with the rule above."""
+
+    _name = "neuraltd_fusing_lowering"
+    lowering_class = _FusingLower
