@@ -95,7 +95,9 @@ class Cache(NullCache):
         self.name = name
 
     def _file(self, arguments: object, codegen: Any) -> Path:
-        return CACHE / f"{self.name}-{fingerprint([arguments, codegen.magic_tuple(), _toolchain()])}"
+        return (
+            CACHE / f"{self.name}-{fingerprint([arguments, codegen.magic_tuple(), _toolchain()])}"
+        )
 
     def load_overload(self, sig: object, target_context: Any) -> CompileResult | None:
         """The variant for these argument types, if an intact file holds it."""

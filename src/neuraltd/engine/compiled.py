@@ -221,7 +221,9 @@ class _StandIn:
 
 
 def _named(names: Any) -> dict[int, tuple[str, Any]]:
-    found = [(name, vars(home)[name]) for home in (np, math) for name in names if name in vars(home)]
+    found = [
+        (name, vars(home)[name]) for home in (np, math) for name in names if name in vars(home)
+    ]
     return {id(function): (name, function) for name, function in found}
 
 
@@ -250,12 +252,12 @@ class _Substitute(FunctionPass):
         for block in state.func_ir.blocks.values():
             for statement in list(block.find_insts(ir.Assign)):
                 expr, loc, value = statement.value, statement.loc, None
-                operation = getattr(expr, "op", None)
+                operation = getattr(expr, "op", "")
                 if isinstance(expr, ir.Global | ir.FreeVar):
                     value = expr.value
                 elif operation == "getattr" and expr.value.name in modules:
                     value = getattr(modules[expr.value.name], expr.attr, None)
-                elif getattr(expr, "fn", None) in (operator.pow, operator.ipow):
+                elif "binop" in operation and expr.fn in (operator.pow, operator.ipow):
                     power = block.scope.redefine("$power", loc)
                     load = ir.Assign(ir.Global("power", _POWER, loc), power, loc)
                     block.body.insert(block.body.index(statement), load)
@@ -275,7 +277,8 @@ class _Pipeline(CompilerBase):
         passes = DefaultPassBuilder.define_nopython_pipeline(self.state)
         passes.add_pass_after(_Substitute, FixupArgs)
         passes.passes = [
-            (FusingLowering if step is NativeLowering else step, what) for step, what in passes.passes
+            (FusingLowering if step is NativeLowering else step, what)
+            for step, what in passes.passes
         ]
         passes.finalize()
         return [passes]

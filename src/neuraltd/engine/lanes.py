@@ -216,7 +216,9 @@ def _fold(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 
 def _integers_like(value: Any) -> Any:
     whole = ir.IntType(64)
-    return ir.VectorType(whole, value.type.count) if isinstance(value.type, ir.VectorType) else whole
+    return (
+        ir.VectorType(whole, value.type.count) if isinstance(value.type, ir.VectorType) else whole
+    )
 
 
 def _power_of_two(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -235,7 +237,9 @@ def _exponent(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 def _where_type(context: Any) -> Any:
     def typer(condition: Any, if_true: Any, if_false: Any) -> types.Type | None:
         if count := _count(condition, if_true, if_false):
-            masks = MaskType(count) in (if_true, if_false) and context.unify_pairs(if_true, if_false)
+            masks = MaskType(count) in (if_true, if_false) and context.unify_pairs(
+                if_true, if_false
+            )
             chosen = masks or LanesType(count)
         else:
             chosen = context.unify_pairs(types.unliteral(if_true), types.unliteral(if_false))
