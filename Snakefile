@@ -3,15 +3,15 @@ from snakemake.utils import min_version
 min_version("9.27")
 
 
-configfile: f"{workflow.basedir}/config.yaml"
-
-
 report: "workflow/report.rst"
 
 
 include: "workflow/rules/common.smk"
 include: "workflow/rules/training.smk"
-include: "workflow/rules/figures.smk"
+include: "workflow/rules/lee_anderson.smk"
+include: "workflow/rules/gottwald.smk"
+include: "workflow/rules/control.smk"
+include: "workflow/rules/evaluation.smk"
 include: "workflow/rules/report.smk"
 include: "workflow/rules/sensitivity.smk"
 
@@ -20,23 +20,35 @@ rule all:
     """Train every experiment, draw every figure and write the report."""
     default_target: True
     input:
-        plan.path("reports/index.html"),
+        "<reports>/index.html",
 
 
 rule sensitivity:
     """Judge every claim under many readings of its paper."""
     input:
-        plan.path("reports/sensitivity.html"),
+        "<reports>/sensitivity.html",
 
 
-for experiment in plan.runs:
+for experiment in CONFIG.sections:
 
     rule:
+        """Train this experiment and draw its figures."""
         name:
             experiment
         input:
-            plan.products_of(experiment),
+            f"<results>/{experiment}.nc",
+            figures_from(experiment),
 
 
-# Only training goes to a cluster. `localrule:` would not do, because `use rule` drops it.
-workflow.localrules(*(rule.name for rule in workflow.rules if rule.name != "train"))
+for target, study in sweep_targets().items():
+
+    rule:
+        """Train this study's readings, and give their dataset and plot."""
+        name:
+            target
+        input:
+            f"<results>/sweeps/{study}.nc",
+            f"<reports>/sweeps/{study}.png",
+
+
+keep_short_jobs_local()

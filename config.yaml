@@ -1,10 +1,10 @@
-# Every number that a result depends on. docs/configuration.md says what each one means.
-#   paper: the paper states it.
-#   ours:  the paper leaves it open.
-#   tuned: ours, and picked after seeing pilot runs on other seeds.
+# Every number that a result depends on. docs/configuration.md says what each one means, and whether
+# it comes from a paper. A section that `follows` another takes from it the settings that it omits.
 outdir: .
 seed: 0
 reference: expected.json
+experiments: all
+figure_width: 7
 
 two_state:
   seeds: 100 # paper

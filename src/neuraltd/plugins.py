@@ -46,7 +46,7 @@ def _allow_own_imports() -> None:
 
 
 def experiment_module(name: str, part: str) -> ModuleType:
-    """An experiment's `run`, `analysis` or `timing`, imported."""
+    """An experiment's `run` or `analysis`, imported."""
     if (CORE.parent / "experiments" / name / "run.py").exists():
         return import_module(f"neuraltd.experiments.{name}.{part}")
     _allow_own_imports()

@@ -50,7 +50,7 @@ def _parameter(value: object) -> object:
     try:
         return float(str(value))
     except ValueError:
-        raise ValueError("expected a number, true or false, or a list of numbers") from None
+        return value
 
 
 def _named(kind: plugins.Kind) -> AfterValidator:
@@ -72,7 +72,7 @@ Positive = Annotated[Number, Field(gt=0, le=1_000)]
 Probability = Annotated[Number, Field(ge=0, le=1)]
 Discount = Annotated[Number, Field(gt=0, lt=1)]
 Values = Annotated[list[T], Field(min_length=1, max_length=200), AfterValidator(_distinct)]
-Parameter = Annotated[float | bool | list[float], BeforeValidator(_parameter)]
+Parameter = Annotated[float | bool | list[float] | str, BeforeValidator(_parameter)]
 RuleName = Annotated[str, _named("rules")]
 OptimiserName = Annotated[str, _named("optimisers")]
 ActivationName = Annotated[str, _named("activations")]
@@ -157,6 +157,10 @@ class Comparison(Section):
             if unknown := sorted(given.keys() - (valid := self._defaults(method))):
                 has = ", ".join(valid) or "none"
                 raise ValueError(f"{method} has no parameter {unknown[0]!r}. It has {has}")
+            for key, value in given.items():
+                usual = getattr(self, key, valid[key])
+                if usual is not None and isinstance(value, str) != isinstance(usual, str):
+                    raise ValueError(f"{method}'s {key} is like {usual!r}, so {value!r} is refused")
         return self
 
 

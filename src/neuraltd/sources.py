@@ -1,12 +1,29 @@
-"""Find the source that a module depends on, and hash it, without importing it."""
+"""Find the source that a module depends on, and hash it, without importing it.
+
+A module is the package's or the working folder's. Its hash is that of its syntax tree, so comments,
+docstrings, formatting and the descriptions of settings do not count.
+"""
 
 import ast
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 PACKAGE = Path(__file__).resolve().parent
+# The folder of the Snakefile: inside an installed wheel, or at the top of a checkout.
+HOME = PACKAGE / "_workflow" if (PACKAGE / "_workflow").exists() else PACKAGE.parent.parent
+SNAKEFILE = str(HOME / "Snakefile")
+MARKS = ("paper", "script", "ours", "tuned")
+
+
+class Source(NamedTuple):
+    """What one Python file says."""
+
+    hash: str
+    imports: set[str]
+    strings: set[str]
 
 
 def digest(*parts: object) -> str:
@@ -14,63 +31,96 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 
+def checksum(file: str | Path) -> str:
+    """The SHA-256 of a file's bytes."""
+    with Path(file).open("rb") as opened:
+        return hashlib.file_digest(opened, "sha256").hexdigest()
+
+
+def name_of(file: Path) -> str:
+    """A file's path from the package's parent or the working folder, which survives a move."""
+    root = next((r for r in (PACKAGE.parent, Path.cwd()) if file.is_relative_to(r)), file.parent)
+    return file.relative_to(root).as_posix()
+
+
+def module_of(file: Path) -> str:
+    """The dotted name under which a file is imported."""
+    return name_of(file).removesuffix(".py").replace("/", ".")
+
+
 @cache
+def _file_in(root: Path, module: str) -> Path | None:
+    stem = root.joinpath(*module.split("."))
+    return next((p for p in (stem / "__init__.py", Path(f"{stem}.py")) if p.is_file()), None)
+
+
 def source_file(module: str) -> Path | None:
-    """The file of one of this package's modules; None for any other name."""
-    top, *rest = module.split(".")
-    if top != PACKAGE.name:
-        return None
-    stem = PACKAGE.joinpath(*rest)
-    return next((p for p in (stem / "__init__.py", stem.with_suffix(".py")) if p.is_file()), None)
+    """The file of a module of this package or of the working folder; None for any other."""
+    ours = module.partition(".")[0] == PACKAGE.name
+    return _file_in(PACKAGE.parent if ours else Path.cwd(), module)
 
 
-def _imported_names(node: ast.AST, package: list[str]) -> Iterator[str]:
-    """Every dotted name imported below `node`, inside functions too, but not for typing alone."""
-    if isinstance(node, ast.Import):
-        yield from (alias.name for alias in node.names)
-    elif isinstance(node, ast.ImportFrom):
-        parent = package[: len(package) + 1 - node.level] if node.level else []
-        module = ".".join(filter(None, [*parent, node.module]))
-        yield from (f"{module}.{alias.name}" for alias in node.names)
-    elif isinstance(node, ast.If) and ast.unparse(node.test).endswith("TYPE_CHECKING"):
-        for child in node.orelse:
-            yield from _imported_names(child, package)
-    elif not isinstance(node, ast.expr):
-        for inner in ast.iter_child_nodes(node):
-            yield from _imported_names(inner, package)
+def _imported(node: ast.Import | ast.ImportFrom, file: Path) -> Iterator[str]:
+    """Every module that a statement may import, with the packages above it."""
+    prefix = []
+    if isinstance(node, ast.ImportFrom):
+        prefix = module_of(file).split(".")[: -node.level] if node.level else []
+        prefix += [node.module] if node.module else []
+    for alias in node.names:
+        yield from _with_parents(".".join([*prefix, alias.name]))
 
 
-def _files_run_by_importing(name: str) -> set[Path]:
-    parts = name.split(".")
-    prefixes = (".".join(parts[: end + 1]) for end in range(len(parts)))
-    return {file for prefix in prefixes if (file := source_file(prefix))}
+def _with_parents(module: str) -> list[str]:
+    parts = module.split(".")
+    return [".".join(parts[: end + 1]) for end in range(len(parts))]
 
 
 @cache
-def _text(file: Path) -> str:
-    return file.read_text(encoding="utf-8-sig")
+def source(file: Path) -> Source:
+    """Read a file once. Imports inside functions count, and those for typing alone do not."""
+    imports: set[str] = set()
+    strings: set[str] = set()
 
+    def essence(node: object) -> object:
+        match node:
+            case list():
+                return [kept for item in node if (kept := essence(item)) is not None]
+            case ast.Name():
+                return node.id
+            case ast.Constant():
+                strings.update([node.value] if isinstance(node.value, str) else [])
+                return [node.value]
+            case ast.Expr(ast.Constant()):
+                return None
+            case ast.If(ast.Name("TYPE_CHECKING")):
+                return essence(node.orelse)
+            case ast.AnnAssign(value=ast.Call(ast.Name(mark))) if mark in MARKS:
+                return essence([node.target, node.annotation])
+            case ast.Import() | ast.ImportFrom():
+                imports.update(_imported(node, file))
+        if not isinstance(node, ast.AST):
+            return repr(node)
+        return type(node).__name__, *[essence(getattr(node, field)) for field in node._fields]
 
-@cache
-def _direct_dependencies(file: Path) -> set[Path]:
-    package = list(file.parent.relative_to(PACKAGE.parent).parts)
-    names = _imported_names(ast.parse(_text(file), file), package)
-    return set().union(*map(_files_run_by_importing, names))
+    return Source(digest(essence(ast.parse(file.read_bytes(), file))), imports, strings)
 
 
 def dependencies(*modules: str) -> list[Path]:
-    """The files of these modules and of all that they import from this package."""
-    found: set[Path] = set()
-    waiting = set().union(*map(_files_run_by_importing, modules))
+    """The files of these modules and of all that they import, apart from other packages."""
+    names = {name for module in modules for name in _with_parents(module)}
+    waiting, found = set(names), set()
     while waiting:
-        found.add(file := waiting.pop())
-        waiting |= _direct_dependencies(file) - found
+        if file := source_file(waiting.pop()):
+            found.add(file)
+            waiting |= source(file).imports - names
+            names |= source(file).imports
     return sorted(found)
 
 
-def files_hash(files: list[Path]) -> str:
-    """A hash of the files' names and text, whatever their folder, dates and line ends."""
-    return digest([(file.relative_to(PACKAGE).as_posix(), _text(file)) for file in files])
+def files_hash(files: Iterable[Path]) -> str:
+    """A hash of Python files by their syntax trees, and of other files by their bytes."""
+    hashes = {name_of(f): source(f).hash if f.suffix == ".py" else checksum(f) for f in files}
+    return digest(sorted(hashes.items()))
 
 
 @cache

@@ -1,46 +1,116 @@
-use rule gather as judge with:
+rule judge:
+    """Compute every statistic, and give every claim its verdict."""
     input:
-        inputs(lambda wildcards: plan.judge),
+        datasets=list(CHOSEN.values()),
+        key=lambda wildcards: key("judge", code("analysis.judge", CHOSEN), list(CHOSEN)),
     output:
-        plan.path("reports/claims.json"),
-        plan.path("reports/summaries.json"),
+        claims="<reports>/claims.json",
+        summaries="<reports>/summaries.json",
     log:
-        plan.path("logs/judge.log"),
+        "<logs>/judge.log",
     benchmark:
-        plan.path("logs/judge.tsv")
-    params:
-        order=order(lambda wildcards: plan.judge),
+        "<logs>/judge.tsv"
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/judge.py"
 
 
-use rule gather as index with:
+rule judge_experiment:
+    """Judge one experiment's claims, for its own `verify`."""
     input:
-        inputs(lambda wildcards: plan.report),
+        datasets=["<results>/{experiment}.nc"],
+        key=lambda w: key(f"judge_experiment/{w.experiment}", code("analysis.judge", [w.experiment])),
     output:
-        plan.path("reports/index.html"),
+        claims="<results>/judged/{experiment}/claims.json",
+        summaries="<results>/judged/{experiment}/summaries.json",
     log:
-        plan.path("logs/index.log"),
+        "<logs>/judge/{experiment}.log",
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/judge.py"
+
+
+rule index:
+    """Write the report, with every figure that any rule draws, and the verdicts as tables."""
+    input:
+        datasets=list(CHOSEN.values()),
+        figures=lambda wildcards: figure_files(CHOSEN, other_figures(CHOSEN)),
+        statistics=["<reports>/claims.json", "<reports>/summaries.json"],
+        key=report_key,
+    output:
+        page="<reports>/index.html",
+        tables=["<reports>/claims.csv", "<reports>/claims.tex"],
+    log:
+        "<logs>/index.log",
     benchmark:
-        plan.path("logs/index.tsv")
+        "<logs>/index.tsv"
+    conda:
+        ENVIRONMENT
     params:
-        order=order(lambda wildcards: plan.report),
+        facts=lambda wildcards: report_facts(),
+    script:
+        "../scripts/index.py"
 
 
-# These two always run, because they have no output and no benchmark file, which would count as one.
-for name in ("verify", "update_reference"):
+# The rules below have no output, so they run whenever they are asked for.
+rule verify:
+    """Compare every variable and verdict with the reference."""
+    input:
+        list(CHOSEN.values()),
+        statistics=["<reports>/claims.json", "<reports>/summaries.json"],
+    log:
+        "<logs>/verify.log",
+    conda:
+        ENVIRONMENT
+    params:
+        reference=lambda wildcards: reference(CHOSEN),
+        base_seed=CONFIG.general.seed,
+        settings=SETTINGS,
+        datasets=CHOSEN,
+        update=False,
+    script:
+        "../scripts/verify.py"
+
+
+rule update_reference:
+    """Write this run's digests and verdicts as the reference."""
+    input:
+        list(CHOSEN.values()),
+        statistics=["<reports>/claims.json", "<reports>/summaries.json"],
+    log:
+        "<logs>/update_reference.log",
+    conda:
+        ENVIRONMENT
+    params:
+        reference=lambda wildcards: str(own_reference()),
+        base_seed=CONFIG.general.seed,
+        settings=SETTINGS,
+        datasets=CHOSEN,
+        update=True,
+    script:
+        "../scripts/verify.py"
+
+
+for experiment in CONFIG.sections:
 
     rule:
+        """Compare this experiment alone with the reference."""
         name:
-            name
+            f"verify_{experiment}"
         input:
-            inputs(lambda wildcards, name=name: getattr(plan, name)),
+            DATASETS[experiment],
+            statistics=[f"<results>/judged/{experiment}/{n}.json" for n in ("claims", "summaries")],
         log:
-            plan.path(f"logs/{name}.log"),
+            f"<logs>/verify/{experiment}.log",
         conda:
             ENVIRONMENT
-        resources:
-            mem_mb=1000,
-            runtime=5,
         params:
-            order=order(lambda wildcards, name=name: getattr(plan, name)),
-        shell:
-            RUN
+            reference=lambda wildcards, name=experiment: reference([name]),
+            base_seed=CONFIG.general.seed,
+            settings=SETTINGS,
+            datasets={experiment: DATASETS[experiment]},
+            update=False,
+        script:
+            "../scripts/verify.py"

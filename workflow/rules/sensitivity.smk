@@ -1,47 +1,99 @@
-use rule gather as judge_study with:
+rule gather_sweep:
+    """Join a study's readings into a dataset with a dimension for each choice."""
     input:
-        inputs(study_job),
+        batches=study_batches,
+        key=study_key("gather_sweep", "pipeline.gather"),
     output:
-        plan.path("results/sensitivity/studies/{study}.json"),
+        "<results>/sweeps/{study}.nc",
     log:
-        plan.path("logs/sensitivity/studies/{study}.log"),
+        "<logs>/sweeps/{study}.log",
     benchmark:
-        plan.path("logs/sensitivity/studies/{study}.tsv")
+        "<logs>/sweeps/{study}.tsv"
+    conda:
+        ENVIRONMENT
     params:
-        order=order(study_job),
+        study=lambda wildcards: declaration(wildcards.study),
+        sources=lambda wildcards: sources(wildcards.study),
+    script:
+        "../scripts/gather_sweep.py"
+
+
+rule plot_sweep:
+    """Plot a study's score against its choices, with intervals over seeds."""
+    input:
+        "<results>/sweeps/{study}.nc",
+        key=lambda w: key(f"plot_sweep/{w.study}", code("sensitivity.sweep"), WIDTH),
+    output:
+        multiext("<reports>/sweeps/{study}", ".png", ".pdf", ".csv"),
+    log:
+        "<logs>/sweeps/{study}.plot.log",
+    conda:
+        ENVIRONMENT
+    params:
+        width=WIDTH,
+    script:
+        "../scripts/plot_sweep.py"
+
+
+rule judge_study:
+    """Judge each reading of a study by its experiment's own claims."""
+    input:
+        batches=study_batches,
+        key=study_key("judge_study", "sensitivity.study"),
+    output:
+        "<results>/sensitivity/studies/{study}.json",
+    log:
+        "<logs>/sensitivity/studies/{study}.log",
+    benchmark:
+        "<logs>/sensitivity/studies/{study}.tsv"
+    conda:
+        ENVIRONMENT
+    params:
+        study=lambda wildcards: declaration(wildcards.study),
+        sources=lambda wildcards: sources(wildcards.study),
+    script:
+        "../scripts/judge_study.py"
 
 
 checkpoint choose_favourites:
     """Draw up the curves. Which readings run again on fresh seeds is known only after this."""
     input:
-        inputs(lambda wildcards: studies.choose),
+        studies=expand("<results>/sensitivity/studies/{study}.json", study=STUDIES),
+        claims="<reports>/claims.json",
+        key=lambda wildcards: key("curves", code("sensitivity.curves"), list(STUDIES)),
     output:
-        plan.path("results/sensitivity/curves.json"),
+        "<results>/sensitivity/curves.json",
     log:
-        plan.path("logs/sensitivity/curves.log"),
+        "<logs>/sensitivity/curves.log",
     benchmark:
-        plan.path("logs/sensitivity/curves.tsv")
+        "<logs>/sensitivity/curves.tsv"
     conda:
         ENVIRONMENT
-    resources:
-        mem_mb=1000,
-        runtime=5,
-    params:
-        order=order(lambda wildcards: studies.choose),
-    shell:
-        RUN
+    script:
+        "../scripts/choose_favourites.py"
 
 
-use rule gather as sensitivity_report with:
+rule sensitivity_report:
+    """Judge the favourite readings on fresh seeds, and write the study's page and summary."""
     input:
-        inputs(sensitivity_job),
+        studies=expand("<results>/sensitivity/studies/{study}.json", study=STUDIES),
+        curves="<results>/sensitivity/curves.json",
+        batches=fresh_batches,
+        key=lambda wildcards: key("sensitivity", sensitivity_facts()),
     output:
-        plan.path("reports/sensitivity.html"),
-        plan.path("reports/sensitivity.json"),
-        plan.path("results/sensitivity.nc"),
+        page="<reports>/sensitivity.html",
+        summary="<reports>/sensitivity.json",
+        dataset="<results>/sensitivity.nc",
     log:
-        plan.path("logs/sensitivity/report.log"),
+        "<logs>/sensitivity/report.log",
     benchmark:
-        plan.path("logs/sensitivity/report.tsv")
+        "<logs>/sensitivity/report.tsv"
+    conda:
+        ENVIRONMENT
     params:
-        order=order(sensitivity_job),
+        fresh=fresh_sources,
+        studies={name: declaration(name) for name in STUDIES},
+        stamp=stamp,
+        changes=lambda wildcards: changes(),
+    script:
+        "../scripts/sensitivity_report.py"

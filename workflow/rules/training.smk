@@ -1,69 +1,75 @@
 wildcard_constraints:
-    experiment="|".join(plan.runs),
-    training=r"\w+-[0-9a-f]{16}",
+    experiment="|".join(CONFIG.sections),
+    study=r"\w+",
+    training=r"[\w-]+-[0-9a-f]{16}",
     first=r"\d+",
     last=r"\d+",
 
 
 rule train:
-    """Train a batch of seeds. The folder's name is a hash of the settings and the code."""
+    """Train a batch of seeds of one method. The folder's name hashes its settings and code."""
     output:
-        plan.path("results/jobs/{training}/{first}-{last}.nc"),
+        "<results>/jobs/{training}/{first}-{last}.nc",
     log:
-        plan.path("logs/train/{training}/{first}-{last}.log"),
+        "<logs>/train/{training}/{first}-{last}.log",
     benchmark:
-        plan.path("logs/train/{training}/{first}-{last}.tsv")
-    priority: precedence
+        "<logs>/train/{training}/{first}-{last}.tsv"
     conda:
         ENVIRONMENT
-    threads: slots
+    priority: 1  # the short jobs of other rules fill the cores at the end
     resources:
-        mem_mb=lambda wildcards: training_of(wildcards).megabytes,
-        runtime=30,
+        mem_mb=lambda wildcards, attempt: 1500 * attempt,
+        runtime=lambda wildcards, attempt: 30 * attempt,
+        dataset_batches=lambda wildcards: TRAININGS[training(wildcards).name][1],
     params:
-        order=order(train_job),
-    shell:
-        RUN
+        experiment=lambda wildcards: training(wildcards).experiment,
+        settings=lambda wildcards: training(wildcards).settings,
+        base_seed=lambda wildcards: training(wildcards).base_seed,
+        script="train",  # were it named outright, a new date on that file would retrain everything
+    script:
+        "../scripts/{params.script}.py"
 
 
 rule gather:
     """Join an experiment's batches into its dataset."""
     input:
-        inputs(gather_job),
+        batches=lambda w: batch_files(batches(w.experiment)),
+        key=lambda w: key(f"gather/{w.experiment}", code("pipeline.gather"), batches(w.experiment)),
     output:
-        plan.path("results/{experiment}.nc"),
+        "<results>/{experiment}.nc",
     log:
-        plan.path("logs/gather/{experiment}.log"),
+        "<logs>/gather/{experiment}.log",
     benchmark:
-        plan.path("logs/gather/{experiment}.tsv")
+        "<logs>/gather/{experiment}.tsv"
     conda:
         ENVIRONMENT
-    threads: slots
-    resources:
-        mem_mb=1000,
-        runtime=5,
-    params:
-        order=order(gather_job),
-    shell:
-        RUN
-
-
-use rule gather as timing with:
-    input:
-        inputs(timing_job),
-    output:
-        plan.path("results/timings/{experiment}.json"),
-    log:
-        plan.path("logs/timing/{experiment}.log"),
-    benchmark:
-        plan.path("logs/timing/{experiment}.tsv")
-    params:
-        order=order(timing_job),
+    script:
+        "../scripts/gather.py"
 
 
 rule prune:
-    """Remove the batches that the current settings and code do not use."""
+    """List the batches that neither these settings nor those of config.yaml use."""
     log:
-        plan.path("logs/prune.log"),
-    run:
-        prune_unused()
+        "<logs>/prune.log",
+    conda:
+        ENVIRONMENT
+    params:
+        store=str(STORE),
+        used=kept_batches,
+        remove_files=False,
+    script:
+        "../scripts/prune.py"
+
+
+rule prune_listed:
+    """Remove the batches that `prune` listed, unless a run is in progress."""
+    log:
+        "<logs>/prune_listed.log",
+    conda:
+        ENVIRONMENT
+    params:
+        store=str(STORE),
+        used=kept_batches,
+        remove_files=True,
+    script:
+        "../scripts/prune.py"

@@ -5,16 +5,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from neuraltd import plugins
-from neuraltd.config.nested import merged
+from neuraltd.config.nested import flattened, merged
 from neuraltd.config.studies import Study, readings_of
 from neuraltd.config.validation import unknown_key, validated
 from neuraltd.errors import UserError
-from neuraltd.settings import Group, Section, Whole, ours
+from neuraltd.settings import Group, Number, Section, Values, Whole, ours
 
 
 def _folder(text: object) -> str:
@@ -22,8 +22,8 @@ def _folder(text: object) -> str:
         raise ValueError("it is empty; write . for the current folder")
     if not isinstance(text, str):  # 007 and 1.10 have already lost digits as numbers
         raise ValueError("put ./ before a name that reads as a number or a date")
-    if not text.strip() or re.search(r"[{}\x00-\x1f]", text):
-        raise ValueError("a folder's name cannot be blank, or hold braces or control characters")
+    if not text.strip() or re.search(r"[{}<>\x00-\x1f]", text):
+        raise ValueError("a name cannot be blank, or hold braces, <, > or control characters")
     if Path(text).expanduser().is_file():
         raise ValueError("that is a file, not a folder")
     return text
@@ -33,6 +33,13 @@ def _reference_name(text: str) -> str:
     if Path(text).name != text or not Path(text).match("expected*.json"):
         raise ValueError("expected a file name of the form expected*.json")
     return text
+
+
+def _experiment_names(value: object) -> object:
+    names = [value] if isinstance(value, str) and value != "all" else value
+    if isinstance(names, list) and any(name not in experiments() for name in names):
+        raise ValueError(f"the experiments are {', '.join(experiments())}")
+    return names
 
 
 class General(Group):
@@ -45,6 +52,10 @@ class General(Group):
     reference: Annotated[str, AfterValidator(_reference_name)] = ours(
         "the file in reports/ that `verify` reads and `update_reference` writes"
     )
+    experiments: Annotated[Literal["all"] | Values[str], BeforeValidator(_experiment_names)] = ours(
+        "the experiments that the report, `verify` and `sensitivity` cover"
+    )
+    figure_width: Annotated[Number, Field(ge=3, le=20)] = ours("the width of figures, in inches")
 
 
 class Studies(Group):
@@ -65,6 +76,12 @@ class Config:
     sections: dict[str, Section]
     studies: dict[str, Study]
     readings: dict[str, list[Reading]]
+
+    @property
+    def chosen(self) -> list[str]:
+        """The experiments that the report covers."""
+        wanted = self.general.experiments
+        return [name for name in self.sections if wanted == "all" or name in wanted]
 
 
 def experiments() -> list[str]:
@@ -105,22 +122,26 @@ def resolved(config: Mapping[str, Any]) -> dict[str, Any]:
 
 def _readings(name: str, study: Study, sections: dict[str, Section]) -> list[Reading]:
     path = f"sensitivity.{name}"
+    if not name.isidentifier():
+        raise UserError(f"{path}: a study's name is a target, so use letters, digits and _ alone.")
     if study.experiment not in sections:
         raise UserError(
             f"{path}.experiment: {study.experiment!r} is refused."
             f" Allowed: one of {', '.join(sections)}."
         )
     base = merged(sections[study.experiment].model_dump(mode="json"), study.fixed)
-    return [
-        Reading(choices, section(study.experiment, merged(base, study.with_ties(choices)), path))
-        for choices in readings_of(study)
-    ]
+    readings = []
+    for choices in readings_of(study):
+        settings = section(study.experiment, merged(base, study.with_ties(choices)), path)
+        read = flattened(settings.model_dump(mode="json"))  # 1e-4 is text until it is checked
+        readings.append(Reading({k: read.get(k, value) for k, value in choices.items()}, settings))
+    return readings
 
 
 def checked(config: Mapping[str, Any]) -> Config:
     """The config as models, with the experiments in the order of their sections."""
     names = experiments()
-    valid = [*General.model_fields, *Studies.model_fields, *names]
+    valid = [*General.model_fields, *Studies.model_fields, *names, "project"]
     for key in config:
         if key not in valid:
             raise unknown_key(str(key), valid)

@@ -39,6 +39,10 @@ class Study(Group):
     tied: dict[str, str] = Field(
         default={}, description="further settings, each with the choice whose value it takes"
     )
+    keeps_paper: dict[str, list[Any]] = Field(
+        default={}, description="for some choices, the values that keep all that the paper states"
+    )
+    score: str = Field(default="", description="the variable that a sweep plots, if not the first")
     best: Best | None = Field(default=None, description="a claim about the best value of a choice")
 
     @model_validator(mode="after")
@@ -47,6 +51,8 @@ class Study(Group):
             raise ValueError(f"over {MOST_READINGS:,} combinations; use `design: sample`")
         if self.best and self.best.choice not in self.choices:
             raise ValueError(f"best.choice must be one of {', '.join(self.choices)}")
+        if unknown := sorted(self.keeps_paper.keys() - self.choices.keys()):
+            raise ValueError(f"keeps_paper.{unknown[0]} must be one of {', '.join(self.choices)}")
         for setting, choice in self.tied.items():
             if choice not in self.choices or setting in self.choices:
                 raise ValueError(f"tied.{setting} must name a choice, and must not be one itself")

@@ -1,5 +1,6 @@
 """Check settings against their model, and say what is wrong in one short line."""
 
+import re
 import reprlib
 from difflib import get_close_matches
 from pathlib import Path
@@ -12,6 +13,7 @@ from neuraltd.config.schema import Schema, allowed, descend, schema_of
 from neuraltd.errors import UserError
 
 Model = TypeVar("Model", bound=BaseModel)
+OTHER_BASE = re.compile(r"[-+]?(0[\d_]+$|[\d_]+:)")
 
 
 def unknown_key(path: str, valid: list[str]) -> UserError:
@@ -52,9 +54,18 @@ def validated(model: type[Model], values: object, prefix: str = "") -> Model:
         raise _explained(first, schema_of(model), prefix) from None
 
 
-def refuse_repeated_keys(file: str | Path) -> None:
-    """YAML keeps the last of two equal keys without a word, which hides an edit to the first."""
-    waiting = [yaml.compose(Path(file).read_bytes())]
+def read_config(file: str | Path) -> Any:
+    """A YAML or JSON file's content, unless YAML would silently misread it.
+
+    It keeps the last of two equal keys, and takes 010 as octal and 1:30 as sexagesimal.
+    """
+    content = Path(file).read_bytes()
+    content = content.expandtabs() if content.lstrip().startswith(b"{") else content
+    try:
+        loader = yaml.SafeLoader(content)
+        waiting = [root := loader.get_single_node()]
+    except yaml.YAMLError as error:
+        raise UserError(f"{file}: {' '.join(str(error).split())}") from None
     while waiting:
         if isinstance(node := waiting.pop(), yaml.MappingNode):
             lines: dict[str, int] = {}
@@ -65,3 +76,11 @@ def refuse_repeated_keys(file: str | Path) -> None:
                     raise UserError(f"{file}: '{name}' is set twice, {where}. Keep one.")
                 lines[name] = line
                 waiting.append(value)
+        elif isinstance(node, yaml.SequenceNode):
+            waiting += node.value
+        elif node and node.tag.endswith((":int", ":float")) and OTHER_BASE.match(node.value):
+            raise UserError(
+                f"{file}, line {node.start_mark.line + 1}: YAML reads {node.value} as"
+                f" {loader.construct_object(node)}. Write it with no leading zero or colon."
+            )
+    return loader.construct_document(root) if root else {}

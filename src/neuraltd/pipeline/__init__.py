@@ -1,1 +1,1 @@
-"""The plan behind the Snakefile, and the jobs that its rules run."""
+"""What the rules of the workflow are built from, and what their scripts call."""

@@ -1,30 +1,36 @@
-"""Run one job of the plan: `python -m neuraltd.pipeline.job`, with its order on standard input."""
+"""What every script of the workflow runs within."""
 
 import gc
-import json
+import io
 import sys
-from importlib import import_module
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from pathlib import Path
+from typing import Any
 
 from neuraltd.errors import UserError
-from neuraltd.pipeline.receipts import write_receipt
-from neuraltd.sources import code_hash
+from neuraltd.pipeline.keys import write_receipt
+
+gc.set_threshold(100_000)  # collecting while the libraries load is a tenth of a short job
 
 
-def main() -> None:
-    order = json.load(sys.stdin)
-    gc.disable()  # collecting while the libraries load is a tenth of a short job
-    task, *_ = [import_module(module) for module in order["modules"]]
-    gc.freeze()
-    gc.enable()
+@contextmanager
+def job(snakemake: Any) -> Iterator[None]:
+    """Copy what is printed to the log, give a user's error as one line, and write the receipt."""
+    printed = io.StringIO()
     try:
-        if code_hash(*order["modules"], "neuraltd.pipeline.job") != order["code"]:
-            raise UserError("The source has changed since Snakemake started. Run it again.")
-        task.main(**order["arguments"])
-        if order["receipt"]:
-            write_receipt(*order["receipt"])
-    except (UserError, OSError) as error:
-        sys.exit(str(error))
-
-
-if __name__ == "__main__":
-    main()
+        with redirect_stdout(printed), redirect_stderr(printed):
+            yield
+        if key := snakemake.input.get("key"):
+            unchecked = {key, *snakemake.input.get("batches", [])}  # the key holds their names
+            files = [file for file in snakemake.input if file not in unchecked]
+            write_receipt(Path(key), [*files, *snakemake.output])
+    except Exception as error:
+        expected = isinstance(error, UserError | OSError | MemoryError)
+        print(error if expected else traceback.format_exc(), file=printed)
+        sys.exit(1)
+    finally:
+        print(printed.getvalue(), end="")
+        Path(snakemake.log[0]).write_text(printed.getvalue(), encoding="utf-8")
+        gc.freeze()  # spares a last collection of all that is loaded

@@ -1,41 +1,59 @@
-"""The training job: some seeds of one experiment, under all of its conditions."""
+"""The training job: some seeds of one method of one experiment."""
 
 import json
 import platform
-from importlib import import_module
-from importlib.metadata import version
-from typing import Any
+import sys
+from pathlib import Path
+from typing import Any, get_args
 
+from neuraltd import plugins
+from neuraltd.errors import UserError
+from neuraltd.pipeline.batches import require_room, save_batch
+from neuraltd.pipeline.trainings import NUMERICAL_LIBRARIES, Training, versions
 from neuraltd.seeds import Seeds
-from neuraltd.storage import save
-
-LIBRARIES = ["neuraltd", "numpy", "scipy", "numba", "llvmlite", "xarray", "netCDF4"]
 
 
 def library_versions() -> str:
     """The versions that a dataset records, as JSON."""
-    versions = {name: version(name) for name in LIBRARIES}
-    return json.dumps({"python": platform.python_version()} | versions)
+    libraries = versions("neuraltd", *NUMERICAL_LIBRARIES, "xarray", "netCDF4")
+    return json.dumps({"python": platform.python_version()} | libraries)
+
+
+def _refuse_untracked(training: Training) -> None:
+    """An edit to a plug-in that the training's name does not cover would retrain nothing."""
+    loaded = {vars(module).get("__file__") for module in list(sys.modules.values()) if module}
+    for kind in get_args(plugins.Kind):
+        for name, file in plugins.files(kind).items():
+            if str(file) in loaded and file not in training.tracked[0]:
+                raise UserError(
+                    f"{training.experiment} loaded the plug-in {name}, which this job's method and"
+                    " settings do not name. Name it in a setting or in VARIANTS, or import it."
+                )
 
 
 def main(
     experiment: str,
     settings: dict[str, Any],
     base_seed: int,
-    first: int,
-    last: int,
-    stamp: dict[str, str],
+    indices: range,
+    batches: int,
     output: str,
 ) -> None:
-    module = import_module(f"neuraltd.experiments.{experiment}.run")
-    seeds = Seeds(base_seed, range(first, last + 1))
-    count = len(seeds.indices)
-    data = module.run(module.Settings(**settings, seeds=count, batch=count), seeds)
-    data = data.assign_coords(seed=("seed", list(seeds.indices), {"long_name": "seed index"}))
-    data.attrs |= stamp | {
+    """Train the seeds `indices`. The whole dataset will consist of `batches` such results."""
+    module = plugins.experiment_module(experiment, "run")
+    section = module.Settings(**settings, seeds=len(indices), batch=len(indices))
+    training = Training(experiment, section, base_seed)
+    if training.name != Path(output).parent.name:
+        raise UserError("The source has changed since Snakemake started. Run it again.")
+    data = module.run(section, Seeds(base_seed, indices))
+    _refuse_untracked(training)
+    require_room(experiment, data.nbytes * batches)
+    data = data.assign_coords(seed=("seed", list(indices), {"long_name": "seed index"}))
+    data.attrs |= {
         "experiment": experiment,
         "settings": json.dumps(settings),
         "base_seed": base_seed,
+        "code_hash": training.tracked[1],
         "library_versions": library_versions(),
     }
-    save(data, output)
+    save_batch(data, Path(output))

@@ -1,0 +1,117 @@
+"""Divide an experiment into trainings, each named by all that its values depend on."""
+
+import json
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, get_args
+
+from neuraltd import plugins
+from neuraltd.settings import Comparison, Section
+from neuraltd.sources import PACKAGE, dependencies, digest, files_hash, module_of, source
+
+NUMERICAL_LIBRARIES = ("numpy", "scipy", "numba", "llvmlite")
+
+
+@cache
+def versions(*libraries: str) -> dict[str, str]:
+    return {name: version(name) for name in libraries}
+
+
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)
+
+
+def _data_files(text: str, *folders: Path) -> Iterator[Path]:
+    """The file that a text names, or the files of the folder that it names under data/."""
+    for path in (folder / text for folder in folders):
+        if os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises for a long text
+            yield path
+        elif text.partition("/")[0] == "data" and os.path.isdir(path):  # noqa: PTH112
+            yield from (file for file in path.rglob("[!.]*") if file.is_file())
+
+
+@cache
+def _tracked(experiment: str, kind: str, texts: frozenset[str]) -> tuple[set[Path], str]:
+    """The files that a training may read, and their hash.
+
+    They are run.py, the plug-ins and data files that `texts` or the code name, and all that these
+    import. Code that lists plug-ins of the `kind` being compared does not thereby use them all.
+    """
+    known = [(k, *item) for k in get_args(plugins.Kind) for item in plugins.files(k).items()]
+    folder = plugins.experiments()[experiment]
+    code = set(dependencies("neuraltd.pipeline.train", module_of(folder / "run.py")))
+    written = {text for file in code for text in source(file).strings}
+    waiting = {file for k, name, file in known if name in texts or (name in written and k != kind)}
+    while waiting:
+        added = set(dependencies(*map(module_of, waiting))) - code
+        code |= added
+        written = {text for file in added for text in source(file).strings}
+        waiting = {file for _, name, file in known if name in written} - code
+    data = {file for text in texts for file in _data_files(text, Path.cwd())}
+    for file in code:
+        if file.parent == folder or not file.is_relative_to(PACKAGE):
+            for text in source(file).strings:
+                data.update(_data_files(text, Path.cwd(), file.parent))
+    return code | data, files_hash(code | data)
+
+
+@dataclass(frozen=True)
+class Training:
+    """One method of one experiment, or the whole experiment if it has no `methods`."""
+
+    experiment: str
+    section: Section
+    base_seed: int
+    first_seed: int = 0
+
+    @cached_property
+    def settings(self) -> dict[str, Any]:
+        """The settings on which each seed's values depend."""
+        return self.section.model_dump(mode="json", exclude={"seeds", "batch"})
+
+    @cached_property
+    def tracked(self) -> tuple[set[Path], str]:
+        """The code and data files that it may read, and their hash."""
+        texts, kind = set(_strings(self.settings)), ""
+        if isinstance(self.section, Comparison):
+            texts |= {self.section.plugin_of(method) or "" for method in self.section.methods}
+            kind = self.section.KIND
+        return _tracked(self.experiment, kind, frozenset(texts))
+
+    @cached_property
+    def name(self) -> str:
+        """The name of the folder that holds its batches."""
+        settings = json.dumps(self.settings, sort_keys=True)
+        key = digest(self.tracked[1], settings, self.base_seed, versions(*NUMERICAL_LIBRARIES))
+        return "-".join([self.experiment, *self.settings.get("methods", []), key])
+
+    @property
+    def batches(self) -> list[str]:
+        """One file for each job. More seeds leave every full batch's name as it was."""
+        end, size = self.first_seed + self.section.seeds, self.section.batch
+        firsts = range(self.first_seed, end, size)
+        return [f"{self.name}/{first}-{min(first + size, end) - 1}.nc" for first in firsts]
+
+
+def trainings_of(
+    experiment: str, section: Section, base_seed: int, first_seed: int = 0
+) -> list[Training]:
+    """A training for each method, which sees no other method's name or parameters."""
+
+    def alone(method: str) -> Section:
+        own: dict[str, Any] = {"methods": [method]}
+        if isinstance(section, Comparison):
+            names = method, section.plugin_of(method)
+            own["parameters"] = {k: v for k, v in section.parameters.items() if k in names}
+        return section.model_copy(update=own)
+
+    sections = [alone(method) for method in getattr(section, "methods", [])] or [section]
+    return [Training(experiment, own, base_seed, first_seed) for own in sections]

@@ -1,0 +1,1 @@
+# Our comparison of Lee & Anderson's method with later ones.

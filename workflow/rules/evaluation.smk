@@ -1,0 +1,1 @@
+# Our comparison of the methods of Gottwald, Guo & Shen with later ones.
