@@ -5,6 +5,7 @@ import shlex
 import sys
 from functools import cache
 from pathlib import Path
+from typing import get_args
 
 from snakemake.logging import logger
 from snakemake.utils import update_config
@@ -38,7 +39,7 @@ from neuraltd.pipeline.prune import hold
 from neuraltd.pipeline.train import library_versions
 from neuraltd.pipeline.trainings import trainings_of, versions
 from neuraltd.records import read_json
-from neuraltd.sources import PACKAGE, checksum, code_hash, digest, module_of
+from neuraltd.sources import PACKAGE, checksum, code_hash, digest, module_of, source
 from neuraltd.verify.reference import changed_settings, matching_reference
 
 
@@ -170,11 +171,19 @@ def key(job, *facts):
     return str(file)
 
 
+@cache
+def plugin_texts():
+    """The plug-ins' names and strings, on which labels and colours depend."""
+    files = [file for kind in get_args(plugins.Kind) for file in plugins.files(kind).values()]
+    return digest([(file.stem, sorted(source(file).strings)) for file in files])
+
+
 def code(module, experiments=()):
     """What a job of analysis depends on: its module, and these experiments' own two."""
     folders = [plugins.experiments()[name] for name in experiments]
     own = [module_of(folder / part) for folder in folders for part in ("run.py", "analysis.py")]
-    return plainly(code_hash, f"neuraltd.{module}", *own), versions("numpy", "matplotlib")
+    facts = plainly(code_hash, f"neuraltd.{module}", *own), versions("numpy", "matplotlib")
+    return *facts, plainly(plugin_texts) if experiments else None
 
 
 def page_code(module):
@@ -214,11 +223,11 @@ def category(wildcards, input):
 
 
 def figure(name):
-    """The outputs of a rule that draws a @figure: two pictures, its numbers and its caption."""
-    png, pdf, csv = (f"{REPORTS}/figures/{name}.{kind}" for kind in ("png", "pdf", "csv"))
+    """The outputs of a rule that draws a @figure: its pictures, numbers and caption."""
+    png, pdf, csv, narrow = multiext(f"{REPORTS}/figures/{name}", ".png", ".pdf", ".csv", ".narrow.png")
     caption = f"{RESULTS}/captions/{name}.rst"
     shown = report(png, os.path.abspath(caption), category, labels={"figure": name})
-    return [shown, pdf, csv, caption]
+    return [shown, pdf, csv, caption, narrow]
 
 
 def drawn_figures(experiments):
@@ -336,17 +345,17 @@ logger.addHandler(Progress(logger.info, closing_message))
 
 def sweep_targets():
     """Each study is the target `sweep_NAME`, and also `NAME` unless that is taken."""
-    taken = {rule.name for rule in workflow.rules}
+    taken = {other.name for other in workflow.rules}
     free = {name: name for name in CONFIG.studies if name not in taken}
     return {f"sweep_{name}": name for name in CONFIG.studies} | free
 
 
 def keep_short_jobs_local():
     """Of our rules, only `train` goes to a cluster. At most --local-cores jobs run here at once."""
-    for rule in workflow.rules:
-        if Path(str(rule.snakefile)).resolve().is_relative_to(HOME.resolve() / "workflow"):
-            if workflow.local_exec or not rule.name.endswith("train"):
-                workflow.localrules(rule.name)
-                rule.resources["local_cores"] = 1
+    for own in workflow.rules:
+        if Path(str(own.snakefile)).resolve().is_relative_to(HOME.resolve() / "workflow"):
+            if workflow.local_exec or not own.name.endswith("train"):
+                workflow.localrules(own.name)
+                own.resources["local_cores"] = 1
     if workflow.resource_settings.local_cores:
         workflow.global_resources["local_cores"] = workflow.resource_settings.local_cores

@@ -69,7 +69,7 @@ rule verify:
         base_seed=CONFIG.general.seed,
         settings=SETTINGS,
         datasets=CHOSEN,
-        update=False,
+        writes=False,
     script:
         "../scripts/verify.py"
 
@@ -88,7 +88,7 @@ rule update_reference:
         base_seed=CONFIG.general.seed,
         settings=SETTINGS,
         datasets=CHOSEN,
-        update=True,
+        writes=True,
     script:
         "../scripts/verify.py"
 
@@ -111,6 +111,6 @@ for experiment in CONFIG.sections:
             base_seed=CONFIG.general.seed,
             settings=SETTINGS,
             datasets={experiment: DATASETS[experiment]},
-            update=False,
+            writes=False,
         script:
             "../scripts/verify.py"

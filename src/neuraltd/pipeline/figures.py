@@ -41,7 +41,7 @@ def figures_of(
             continue
         name = Path(file).relative_to(folder).with_suffix("").as_posix()
         made = [(r, out, m) for r in rules for out in r.output if (m := out.match(file))]
-        if name in drawn or not made:
+        if name.removesuffix(".narrow") in drawn or not made:
             continue
         rule, output, match = made[0]
         inputs = [apply_wildcards(f, match.groupdict()) for f in rule.input if not f.is_callable()]
