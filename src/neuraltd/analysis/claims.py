@@ -45,7 +45,6 @@ from neuraltd.analysis.verdicts import (
     below,
     combined,
 )
-from neuraltd.config.schema import Schema, schema_of
 from neuraltd.errors import UserError
 
 __all__ = [
@@ -79,12 +78,6 @@ class Summary:
     figure: str
     plain: Plain
 
-    @property
-    def schema(self) -> Schema:
-        """The settings that are declared in the run.py beside this statistic's file."""
-        package = sys.modules[self.measure.__module__].__package__
-        return schema_of(import_module(f"{package}.run").Settings)
-
     def measured(self, data: xr.Dataset) -> tuple[list[Estimate], list[str]]:
         """The statistic under each condition, and the labels that the settings leave out."""
         with noting_absent() as absent:
@@ -108,7 +101,10 @@ class Summary:
     def _allows(self, label: str) -> bool:
         if any(label in plugins.files(kind) for kind in ("rules", "optimisers", "activations")):
             return True
-        return json.dumps(label) in json.dumps(self.schema)  # a whole key or allowed value
+        package = sys.modules[self.measure.__module__].__package__
+        settings = import_module(f"{package}.run").Settings
+        words = json.dumps([settings.model_json_schema(), getattr(settings, "VARIANTS", {})])
+        return json.dumps(label) in words  # with its quotes: a whole key or allowed value
 
 
 @dataclass(frozen=True)

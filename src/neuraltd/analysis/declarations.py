@@ -12,12 +12,14 @@ The function's name is the figure's file name.
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING, TypeVar
 
 import xarray as xr
 from numpy.typing import NDArray
+
+from neuraltd.config.schema import Setting, schema_of, settings_in
+from neuraltd.plugins import experiment_module
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -86,7 +88,12 @@ def animation(*, figure: str) -> Callable[[Callable[[xr.Dataset], Frames | None]
 
 def analysis_of(experiment: str) -> ModuleType:
     """An experiment's analysis.py."""
-    return import_module(f"neuraltd.experiments.{experiment}.analysis")
+    return experiment_module(experiment, "analysis")
+
+
+def marked_settings(experiment: str) -> list[Setting]:
+    """An experiment's settings, each with its description and source."""
+    return list(settings_in(schema_of(experiment_module(experiment, "run").Settings)))
 
 
 def declared(experiment: str, kind: type[T]) -> dict[str, T]:

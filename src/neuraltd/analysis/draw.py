@@ -44,7 +44,9 @@ def draw_figure(
     return figure
 
 
-def save_figure(draw: Callable[[], Figure], png: str, width: float = WIDTH) -> None:
+def save_figure(
+    draw: Callable[[], Figure], png: str | Path, width: float = WIDTH, phone: bool = True
+) -> None:
     """Write `png`, and beside it a PDF, a CSV of its numbers and a narrow picture for phones."""
     path = Path(png)
     with style(width):
@@ -57,9 +59,10 @@ def save_figure(draw: Callable[[], Figure], png: str, width: float = WIDTH) -> N
         figure.set_layout_engine("none")  # the first file's layout serves the second
         with replacing(path.with_suffix(".pdf")) as scratch:
             figure.savefig(scratch, metadata={"CreationDate": None})
-    with style(COLUMN), replacing(path.with_suffix(".narrow.png")) as scratch:
-        fit(figure := draw())
-        figure.savefig(scratch, dpi=PHONE_DPI)
+    if phone:
+        with style(COLUMN), replacing(path.with_suffix(".narrow.png")) as scratch:
+            fit(figure := draw())
+            figure.savefig(scratch, dpi=PHONE_DPI)
 
 
 def main(

@@ -6,12 +6,11 @@ from pathlib import Path
 import xarray as xr
 
 from neuraltd.analysis.claims import Claim, Summary
-from neuraltd.analysis.declarations import analysis_of, declared
+from neuraltd.analysis.declarations import analysis_of, declared, marked_settings
 from neuraltd.analysis.numbers import listed
 from neuraltd.analysis.statistics import Estimate
 from neuraltd.analysis.tables import as_csv, as_latex
 from neuraltd.analysis.verdicts import FAILS, FEWEST_SEEDS, INCONCLUSIVE, REPLICATES, repeats
-from neuraltd.config.schema import settings_in
 from neuraltd.errors import UserError
 from neuraltd.files import write_text
 from neuraltd.records import Record, write_json
@@ -76,12 +75,13 @@ def conclusion(conditions: list[Record]) -> str:
     return f"{sentence[0].upper()}{sentence[1:]}."
 
 
-def _tuned(name: str, claim: Claim) -> str:
-    marked = [setting.key for setting in settings_in(claim.schema) if setting.source == "tuned"]
+def within(key: str, group: str) -> bool:
+    """Whether a dotted key is `group`, or lies inside it."""
+    return f"{key}.".startswith(f"{group}.")
 
-    def within(key: str, group: str) -> bool:
-        return f"{key}.".startswith(f"{group}.")
 
+def _tuned(experiment: str, name: str, claim: Claim) -> str:
+    marked = [s.key for s in marked_settings(experiment) if s.source == "tuned"]
     for group in claim.ignores:
         if not any(within(key, group) for key in marked):
             raise UserError(f"{name} ignores {group!r}, which is not a setting marked as tuned.")
@@ -118,7 +118,7 @@ def judged(experiment: str, name: str, summary: Summary, data: xr.Dataset) -> Re
             "reason": summary.reason,
             "choice": summary.choice,
             "cause": summary.cause,
-            "tuned": _tuned(name, summary),
+            "tuned": _tuned(experiment, name, summary),
             "verdict": summary.verdict(estimates),
             "conclusion": conclusion([c for c in conditions if not c["control"]]),
             "repeats": repeats(summary.threshold, deciding),

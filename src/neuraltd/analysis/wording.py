@@ -81,6 +81,21 @@ def reasons(own: list[Record], claims: list[Record]) -> list[str]:
     ]
 
 
+def readings(counts: Record) -> str:
+    """How a claim fares under the other readings of a sensitivity study."""
+
+    def fares(found: Record) -> str:
+        return "holds in {holds}, fails in {fails} and is undecided in {undecided}".format(**found)
+
+    total, kept = counts["readings"], counts["keeping_paper"]
+    text = f"Of {total} reading{'s' * (total != 1)}, it {fares(counts)}."
+    if counts["source"] == "ours":
+        return text
+    if kept["readings"] in (0, total):
+        return f"{text} {'Each' if kept['readings'] else 'None'} keeps all that the paper states."
+    return f"{text} Of the {kept['readings']} that keep all that the paper states, it {fares(kept)}."
+
+
 def diagnosis(hypotheses: list[Record]) -> str:
     """What the verdicts on our hypotheses come to."""
     leads = {

@@ -1,51 +1,140 @@
 """The job that writes index.html. Whatever it states comes from datasets and declarations."""
 
+import inspect
 import json
+import os
 import shlex
-from importlib import import_module
 from pathlib import Path
 
-from neuraltd.analysis.claims import FEWEST_SEEDS
-from neuraltd.analysis.declarations import Animation, Plot, analysis_of, declared
+import yaml
+
+from neuraltd.analysis.claims import FEWEST_SEEDS, Summary
+from neuraltd.analysis.declarations import (
+    Animation,
+    Plot,
+    analysis_of,
+    declared,
+    marked_settings,
+)
+from neuraltd.analysis.judge import within
+from neuraltd.analysis.wording import diagnosis
 from neuraltd.config.nested import flattened
-from neuraltd.config.schema import schema_of, settings_in
+from neuraltd.files import write_text
+from neuraltd.plugins import experiment_module
 from neuraltd.records import Record, read_json
 from neuraltd.report.animation import svg_animation
-from neuraltd.report.pages import embedded, write_page
+from neuraltd.report.chart import marks
+from neuraltd.report.pages import papers, pictured, write_page
 from neuraltd.storage import load_runs, settings_of
 
 
-def _experiment(name: str, dataset: str) -> Record:
+def _copy_source(file: str, name: str, folder: Path) -> str:
+    """Put a source file beside the report, as a page with an anchor on each line."""
+    lines, url = Path(file).read_text(encoding="utf-8").split("\n"), f"sources/{name}.html"
+    write_page("source.html", folder / url, name=name.replace(".", "/", 1), lines=lines, changes={})
+    return url
+
+
+def _commands(outdir: str, changes: Record, folder: Path) -> tuple[str, str]:
+    """What stands before a target, and after it, in a command that runs under these settings."""
+    overrides: Record = {"outdir": outdir} if outdir != "." else {}
+    for key, (value, _) in changes.items():
+        *groups, leaf = key.split(".")
+        if groups[:1] != ["sensitivity"]:
+            node = overrides
+            for group in groups:
+                node = node.setdefault(group, {})
+            node[leaf] = value
+    heading = "# How this report's settings differ from the committed ones.\n"
+    write_text(file := folder / "overrides.yaml", heading + yaml.safe_dump(overrides))
+    if Path("Snakefile").exists():
+        program = "envs/run snakemake" if Path("envs/run").exists() else "snakemake"
+    else:
+        program = "neuraltd reproduce"
+    options = f" --configfile {shlex.quote(os.path.relpath(file))}" if overrides else ""
+    return f"{program} --cores 8", options
+
+
+def _other_readings(sensitivity: Record, claims: list[Record]) -> dict[str, Record]:
+    """The summary's entries for the claims that it judged as they now stand."""
+    file = Path(sensitivity["summary"])
+    entries = {entry["id"]: entry for entry in read_json(file)["claims"]} if file.exists() else {}
+    return {
+        claim["id"]: entry
+        for claim in claims
+        if (entry := entries.get(claim["id"], {})).get("keeping_paper")
+        and all(entry[key] == claim[key] for key in ("statistic", "side", "threshold"))
+    }
+
+
+def _experiment(
+    name: str, dataset: str, drawn: Record, records: list[Record], changes: Record, folder: Path
+) -> Record:
     data, analysis = load_runs(dataset), analysis_of(name)
-    values = flattened(settings_of(data))
-    schema = schema_of(import_module(f"neuraltd.experiments.{name}.run").Settings)
-    flags = [flag for key, flag in data.data_vars.items() if str(key).endswith("diverged")]
+    sources = {
+        f"{part}.py": _copy_source(
+            inspect.getfile(experiment_module(name, part)), f"{name}.{part}.py", folder
+        )
+        for part in ("run", "analysis")
+    }
+    for key, summary in declared(name, Summary).items():
+        code = getattr(summary.measure, "__code__", None)
+        here = code and code.co_filename == analysis.__file__
+        for record in records:
+            if record["id"] == f"{name}.{key}":
+                record["code"] = sources["analysis.py"] + (
+                    f"#L{code.co_firstlineno}" if code and here else ""
+                )
     reels = [(reel.figure, reel.frames(data)) for reel in declared(name, Animation).values()]
+    figures = []
+    for key, plot in declared(name, Plot).items():
+        if key in drawn:
+            png = Path(drawn[key][1])
+            beside = [record for record in records if record["figure"] == key]
+            hypotheses = [record for record in beside if record.get("source") == "ours"]
+            ending = diagnosis(hypotheses) if plot.explains else ""
+            figures.append(
+                vars(plot)
+                | pictured([png, png.with_suffix(".pdf"), png.with_suffix(".csv")], folder)
+                | {
+                    "name": key,
+                    "records": beside,
+                    "ending": plot.concludes(data) if plot.concludes else ending,
+                    "animations": [svg_animation(f) for at, f in reels if f and at == key],
+                }
+            )
+    values = flattened(settings_of(data))
+    flags = [flag for key, flag in data.data_vars.items() if str(key).endswith("diverged")]
     return {
         "name": name,
         "title": analysis.TITLE,
         "paper": analysis.PAPER,
-        "settings": [(s, values[s.key]) for s in settings_in(schema) if s.key in values],
+        "figures": figures,
+        "other_records": [
+            r for r in records if r["experiment"] == name and r["figure"] not in drawn
+        ],
+        "settings": [
+            (key, value, setting, f"{name}.{key}" in changes)
+            for setting in marked_settings(name)
+            for key, value in values.items()
+            if within(key, setting.key)
+        ],
+        "sources": sources,
+        "dataset": os.path.relpath(dataset),
         "attributes": data.attrs,
         "versions": json.loads(data.attrs["library_versions"]),
-        "runs": sum(flag.size for flag in flags),
-        "diverged": sum(int(flag.sum()) for flag in flags),
-        "animations": [(figure, svg_animation(frames)) for figure, frames in reels if frames],
+        "diverged": sum(int((flag == 1).sum()) for flag in flags),
     }
 
 
-def _command(outdir: str, changes: Record) -> str:
-    """The options that, added to the committed config, give this run's settings."""
-    values = {"outdir": outdir} if outdir != "." else {}
-    sections: Record = {}
-    for key, (value, _) in changes.items():
-        *groups, leaf = key.split(".")
-        node = sections
-        for group in groups:
-            node = node.setdefault(group, {})
-        node[leaf] = value
-    values |= {key: json.dumps(value) for key, value in sections.items()}
-    return shlex.join(["--config", *(f"{k}={v}" for k, v in values.items())]) if values else ""
+def _plain_figure(figure: Record, folder: Path) -> Record:
+    """The figure of a rule that declares nothing but its files and a caption."""
+    title = figure["name"].replace("_", " ")
+    title, caption = title[:1].upper() + title[1:], figure["caption"].strip()
+    texts = dict.fromkeys(["original", "says", "ending"], "")
+    lists: Record = {key: [] for key in ("explains", "records", "animations")}
+    shown = {"title": title, "shows": caption, "alt": caption or title}
+    return figure | texts | lists | shown | pictured(figure["files"], folder)
 
 
 def main(
@@ -54,34 +143,44 @@ def main(
     changes: Record,
     datasets: dict[str, str],
     figures: dict[str, list[str]],
-    timings: dict[str, str],
+    other_figures: list[Record],
     statistics: list[str],
+    sensitivity: Record,
     output: str,
 ) -> None:
+    """Write `output`, and beside it sources/ and overrides.yaml."""
     claims, summaries = map(read_json, statistics)
-    experiments = [_experiment(name, dataset) for name, dataset in datasets.items()]
+    folder = Path(output).parent
+    experiments = [
+        _experiment(name, dataset, figures, claims + summaries, changes, folder)
+        for name, dataset in datasets.items()
+    ]
+    groups: dict[str, list[Record]] = {}
     for experiment in experiments:
-        name = experiment["name"]
-        plots = declared(name, Plot)
-        drawn = [figure for figure in plots if figure in figures and figures[figure][0] == name]
-        records = [record for record in claims + summaries if record["experiment"] == name]
-        own = {
-            key: change for key, change in changes.items() if key.split(".")[0] in ("seed", name)
-        }
-        experiment |= {
-            "jobs": jobs[name],
-            "command": f"snakemake --cores 8 {name} {_command(outdir, own)}".strip(),
-            "timings": read_json(timings[name]) if name in timings else {},
-            "other_records": [record for record in records if record["figure"] not in drawn],
-            "figures": [
-                {
-                    "name": figure,
-                    "plot": plots[figure],
-                    "picture": embedded(Path(figures[figure][1]).read_bytes()),
-                    "records": [record for record in records if record["figure"] == figure],
-                }
-                for figure in drawn
-            ],
-        }
-    context = {"experiments": experiments, "claims": claims, "changes": changes}
-    write_page("index.html", output, fewest_seeds=FEWEST_SEEDS, **context)
+        groups.setdefault(experiment["paper"], []).append(experiment)
+    further = []
+    for figure in other_figures:
+        homes = [e["figures"] for e in experiments if figure["experiments"] == [e["name"]]]
+        (homes[0] if homes else further).append(_plain_figure(figure, folder))
+    shown = [f for group in groups.values() for e in group for f in e["figures"]] + further
+    for number, figure in enumerate(shown, 1):
+        figure["number"] = number
+    diagnoses = {figure["name"] for figure in shown if figure["explains"]}
+    charted = [c for c in claims if c["source"] != "ours" or c["figure"] not in diagnoses]
+    write_page(
+        "index.html",
+        output,
+        groups=groups,
+        experiments=experiments,
+        figures={figure["name"]: figure for figure in shown},
+        further=further,
+        claims=claims,
+        charted=[claim | {"marks": marks(claim)} for claim in charted],
+        papers=papers(),
+        readings=_other_readings(sensitivity, claims),
+        own_readings=sensitivity["own"],
+        command=_commands(outdir, changes, folder),
+        jobs=jobs,
+        changes=changes,
+        fewest_seeds=FEWEST_SEEDS,
+    )

@@ -1,32 +1,37 @@
 """The job that pools the studies into one specification curve per claim.
 
-It also picks, for each claim that the main run does not replicate, the reading to run again.
+It also picks, for each claim of a paper that the main run does not replicate, the reading to run again.
 """
 
+import json
 from collections import defaultdict
 from statistics import fmean
 
-from neuraltd.analysis.claims import FAILS, REPLICATES, Threshold
+from neuraltd.analysis.claims import FAILS, INCONCLUSIVE, REPLICATES, Threshold
 from neuraltd.analysis.numbers import setting
 from neuraltd.analysis.statistics import UNBOUNDED
 from neuraltd.records import Record, read_json, write_json
 
 CONDITION = "condition"  # the pseudo-choice that tells apart several estimates of one reading
+NO_EFFECT = ("seeds", "batch", "methods")  # readings that differ in these alone are one reading
 
 
 def points_of(claim: Record, studies: list[Record]) -> list[Record]:
     """The claim under each distinct reading, with the choices that vary, sorted by estimate."""
     studies = [s for s in studies if any(r["points"].get(claim["id"]) for r in s["readings"])]
     names = {choice: None for study in studies for choice in study["choices"]}
-    distinct: dict[tuple[str, ...], Record] = {}
+    distinct: dict[tuple[str, str], Record] = {}
     for study in studies:
         for at, reading in enumerate(study["readings"]):
             found = reading["points"][claim["id"]]
+            values = {k: v for k, v in reading["settings"].items() if k not in NO_EFFECT}
             for point in found:
                 choices = {name: setting(reading["settings"].get(name)) for name in names}
                 choices[CONDITION] = point["label"] if len(found) > 1 else ""
                 origin = {"study": study["name"], "reading": at, "choices": choices}
-                distinct.setdefault(tuple(choices.values()), point | origin)
+                origin["keeps_paper"] = reading["keeps_paper"]
+                key = json.dumps(values, sort_keys=True), point["label"]
+                distinct.setdefault(key, point | origin)
     points = list(distinct.values())
     varied = [n for n in [*names, CONDITION] if len({p["choices"][n] for p in points}) > 1]
     for point in points:
@@ -52,7 +57,11 @@ def influence(points: list[Record]) -> dict[str, float]:
 
 
 def favourite(claim: Record, points: list[Record]) -> Record | None:
-    """The reading whose interval reaches least far from the claim's side; ties go by estimate."""
+    """The reading whose interval reaches least far from the claim's side; ties go by estimate.
+
+    If the claim holds in readings that keep all that the paper states, it is one of those.
+    """
+    points = [p for p in points if p["keeps_paper"] and p["verdict"] == REPLICATES] or points
     margin = Threshold(claim["side"], claim["threshold"]).margin
     return max(
         (point for point in points if point["estimate"] is not None),
@@ -61,17 +70,22 @@ def favourite(claim: Record, points: list[Record]) -> Record | None:
     )
 
 
+def _counts(points: list[Record]) -> Record:
+    verdicts = [point["verdict"] for point in points]
+    named = {"holds": REPLICATES, "fails": FAILS, "undecided": INCONCLUSIVE}
+    return {"readings": len(points)} | {name: verdicts.count(v) for name, v in named.items()}
+
+
 def curve_of(claim: Record, points: list[Record]) -> Record:
     kept = ("id", "experiment", "source", "statement", "statistic", "side", "threshold", "verdict")
-    verdicts = [point["verdict"] for point in points]
     spans = influence(points)
-    return {key: claim[key] for key in kept} | {
-        "readings": len(points),
-        "holds": verdicts.count(REPLICATES),
-        "fails": verdicts.count(FAILS),
+    settled = claim["verdict"] == REPLICATES or claim["source"] == "ours"
+    return {key: claim[key] for key in (*kept, "main")} | {
+        **_counts(points),
+        "keeping_paper": _counts([point for point in points if point["keeps_paper"]]),
         "matters_most": next((choice for choice, span in spans.items() if span > 0), None),
         "influence": spans,
-        "favourite": None if claim["verdict"] == REPLICATES else favourite(claim, points),
+        "favourite": None if settled else favourite(claim, points),
         "points": points,
     }
 

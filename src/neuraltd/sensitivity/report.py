@@ -1,14 +1,16 @@
 """The job that judges the favourites on fresh seeds, and writes the page, dataset and summary."""
 
-import io
 import json
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import xarray as xr
 
+from neuraltd.analysis.draw import save_figure
 from neuraltd.pipeline.gather import joined
 from neuraltd.records import Record, read_json, write_json
-from neuraltd.report.pages import embedded, write_page
+from neuraltd.report.pages import pictured, write_page
 from neuraltd.sensitivity.plot import specification_curve
 from neuraltd.sensitivity.study import points
 from neuraltd.storage import save
@@ -18,6 +20,7 @@ COLUMNS = {
     "study": "study",
     "reading": "position of the reading in its study",
     "choices": "the choices that vary for this claim, as JSON",
+    "keeps_paper": "the reading keeps all that the paper states",
     "fresh": "a favourite reading, run again on fresh seeds",
     "estimate": "the claim's statistic",
     "low": "lower end of the 95% interval",
@@ -30,7 +33,7 @@ COLUMNS = {
 
 
 def _rerun(curve: Record, source: Record) -> Record:
-    found = points(curve["experiment"], curve["id"].partition(".")[2], joined(**source))
+    found = points(curve["experiment"], curve["id"].partition(".")[2], joined(source["batches"]))
     return curve["favourite"] | next(p for p in found if p["label"] == curve["favourite"]["label"])
 
 
@@ -57,9 +60,10 @@ def _dataset(curves: list[Record]) -> xr.Dataset:
     return xr.Dataset(columns, coords={"point": index})
 
 
-def _picture(curve: Record) -> str:
-    specification_curve(curve).savefig(buffer := io.BytesIO(), format="png", dpi=110)
-    return embedded(buffer.getvalue())
+def _picture(curve: Record, folder: Path) -> Record:
+    png = folder / "sensitivity" / f"{curve['id']}.png"
+    save_figure(partial(specification_curve, curve), png, phone=False)
+    return pictured([png, png.with_suffix(".pdf"), png.with_suffix(".csv")], folder)
 
 
 def main(
@@ -79,12 +83,13 @@ def main(
     results = [read_json(file) for file in judged]
     facts = {
         "base_seed": stamp["base_seed"],
+        "key": stamp["key"],
         "readings": {study["name"]: len(study["readings"]) for study in results},
         "rankings": [study["ranking"] for study in results if study["ranking"]],
     }
     save(_dataset(found).assign_attrs(stamp, settings=json.dumps(studies)), dataset)
     brief = [{key: value for key, value in c.items() if key != "points"} for c in found]
     write_json(summary, facts | {"claims": brief})
-    pictures = {curve["id"]: _picture(curve) for curve in found}
+    pictures = {curve["id"]: _picture(curve, Path(page).parent) for curve in found}
     context = {"curves": found, "pictures": pictures, "studies": studies, "changes": changes}
     write_page("sensitivity.html", page, **facts, **context)

@@ -1,11 +1,13 @@
 """The job that judges each reading of one study by its experiment's own claims."""
 
+from typing import Any
+
 import numpy as np
 import xarray as xr
 
 from neuraltd.analysis.claims import Claim, Summary, above
-from neuraltd.analysis.declarations import analysis_of, declared
-from neuraltd.analysis.judge import figures_of, judged
+from neuraltd.analysis.declarations import analysis_of, declared, marked_settings
+from neuraltd.analysis.judge import figures_of, judged, within
 from neuraltd.analysis.statistics import Estimate, bootstrap
 from neuraltd.config.nested import flattened
 from neuraltd.errors import UserError
@@ -34,7 +36,7 @@ def _ranking(experiment: str, best: Record, readings: list[Record]) -> Record:
     rivals = [
         reading
         for reading in readings
-        if reading["settings"] | {choice: first["settings"][choice]} == first["settings"]
+        if reading["choices"] | {choice: first["choices"][choice]} == first["choices"]
     ]
     scores = [reading["score"] for reading in rivals]
 
@@ -44,31 +46,43 @@ def _ranking(experiment: str, best: Record, readings: list[Record]) -> Record:
 
     flags = [run < score.diverged for score in scores for run in range(score.runs)]
     estimate = bootstrap(lead, np.column_stack([s.per_seed for s in scores]), diverged=flags)
-    values = [{"value": r["settings"][choice]} | figures_of(r["score"]) for r in rivals]
+    values = [{"value": r["choices"][choice]} | figures_of(r["score"]) for r in rivals]
     verdict = above(0).verdict(estimate) if len(rivals) > 1 else "inconclusive"
     source = analysis_of(experiment).PAPER
     return best | figures_of(estimate) | {"verdict": verdict, "values": values, "source": source}
 
 
-def main(
-    name: str,
-    experiment: str,
-    best: Record | None,
-    choices: list[str],
-    sources: list[Record],
-    output: str,
-) -> None:
-    claims = [key for key, claim in declared(experiment, Claim).items() if not claim.ours]
+def faithful_values(study: Record) -> dict[str, list[Any]]:
+    """The values of each choice that keep all that the paper states.
+
+    That is the first value of a setting marked as the paper's, and any value of another, unless
+    the study's `keeps_paper` lists them.
+    """
+    stated = [s.key for s in marked_settings(study["experiment"]) if s.source == "paper"]
+    values = dict(study["choices"])
+    for setting, choice in ({name: name for name in values} | study["tied"]).items():
+        if any(within(setting, key) or within(key, setting) for key in stated):
+            values[choice] = values[choice][:1]
+    return values | study["keeps_paper"]
+
+
+def main(name: str, study: Record, sources: list[Record], output: str) -> None:
+    experiment, best, faithful = study["experiment"], study["best"], faithful_values(study)
+    claims = declared(experiment, Claim)
     readings = []
     for source in sources:
-        data = joined(**source)
+        data, choices = joined(source["batches"]), source["choices"]
+        whole = {key: choices[key] for key in faithful if isinstance(choices[key], dict)}
         readings.append(
             {
-                "settings": flattened(settings_of(data)),
+                "choices": {key: choices[key] for key in faithful},
+                "settings": flattened(settings_of(data)) | whole,
+                "keeps_paper": all(choices[key] in values for key, values in faithful.items()),
                 "points": {f"{experiment}.{key}": points(experiment, key, data) for key in claims},
                 "score": best and _score(experiment, best["summary"], data),
             }
         )
     ranking = best and _ranking(experiment, best, readings)
-    kept = [{key: reading[key] for key in ("settings", "points")} for reading in readings]
-    write_json(output, {"name": name, "choices": choices, "ranking": ranking, "readings": kept})
+    kept = [{key: r[key] for key in ("settings", "keeps_paper", "points")} for r in readings]
+    found = {"name": name, "choices": list(faithful), "ranking": ranking, "readings": kept}
+    write_json(output, found)
