@@ -54,6 +54,9 @@ def between(low, high, seeds=10):
         ([between(math.nan, math.nan)], INCONCLUSIVE),
         ([], INCONCLUSIVE),
         ([between(1, 2), between(-2, -1)], DEPENDS),
+        ([between(1, 2), between(-1, 9)], INCONCLUSIVE),
+        ([between(-2, -1), between(-1, 9)], INCONCLUSIVE),
+        ([between(1, 2), between(-1, 9), between(-2, -1)], DEPENDS),
         ([between(1, 2), between(-2, -1).as_control("control")], REPLICATES),
     ],
 )

@@ -1,7 +1,6 @@
 """The job that computes every statistic and gives every claim its verdict."""
 
 import math
-from pathlib import Path
 
 import xarray as xr
 
@@ -9,10 +8,8 @@ from neuraltd.analysis.claims import Claim, Summary
 from neuraltd.analysis.declarations import analysis_of, declared, marked_settings
 from neuraltd.analysis.numbers import listed
 from neuraltd.analysis.statistics import Estimate
-from neuraltd.analysis.tables import as_csv, as_latex
 from neuraltd.analysis.verdicts import FAILS, FEWEST_SEEDS, INCONCLUSIVE, REPLICATES, repeats
 from neuraltd.errors import UserError
-from neuraltd.files import write_text
 from neuraltd.records import Record, write_json
 from neuraltd.storage import load_runs
 
@@ -127,14 +124,10 @@ def judged(experiment: str, name: str, summary: Summary, data: xr.Dataset) -> Re
 
 
 def main(datasets: dict[str, str], claims: str, summaries: str) -> None:
-    """Write both files, and claims.csv and claims.tex beside the first."""
     records = []
     for experiment, path in datasets.items():
         data = load_runs(path)
         members = declared(experiment, Summary).items()
         records += [judged(experiment, name, summary, data) for name, summary in members]
-    verdicts = [record for record in records if "verdict" in record]
-    write_json(claims, verdicts)
+    write_json(claims, [record for record in records if "verdict" in record])
     write_json(summaries, [record for record in records if "verdict" not in record])
-    write_text(Path(claims).with_suffix(".csv"), as_csv(verdicts))
-    write_text(Path(claims).with_suffix(".tex"), as_latex(verdicts))

@@ -25,6 +25,7 @@ from neuraltd.records import Record, read_json
 from neuraltd.report.animation import svg_animation
 from neuraltd.report.chart import marks
 from neuraltd.report.pages import papers, pictured, write_page
+from neuraltd.report.tables import as_csv, as_latex
 from neuraltd.storage import load_runs, settings_of
 
 
@@ -147,9 +148,12 @@ def main(
     statistics: list[str],
     sensitivity: Record,
     output: str,
+    tables: list[str],
 ) -> None:
-    """Write `output`, and beside it sources/ and overrides.yaml."""
+    """Write `output` and the CSV and LaTeX `tables`, and beside them sources/ and overrides.yaml."""
     claims, summaries = map(read_json, statistics)
+    for file, table in zip(tables, (as_csv, as_latex), strict=True):
+        write_text(file, table(claims))
     folder = Path(output).parent
     experiments = [
         _experiment(name, dataset, figures, claims + summaries, changes, folder)

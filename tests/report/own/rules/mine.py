@@ -1,0 +1,5 @@
+LABEL = "My rule"
+
+
+def mine(t, *, alpha):
+    return alpha * t.delta * t.phi
