@@ -77,9 +77,7 @@ def panels(
     return figure, figure.panels(rows, columns, height, narrow, **options)
 
 
-def curve(
-    axes: Axes, x: ArrayLike, curves: ArrayLike, centre: str = "mean", **line: Any
-) -> None:
+def curve(axes: Axes, x: ArrayLike, curves: ArrayLike, centre: str = "mean", **line: Any) -> None:
     """Draw the `mean` or `median` of (seed, x) curves with its 95% band.
 
     Score diverged runs first: the worst return for a mean, infinity for a median. The line stops

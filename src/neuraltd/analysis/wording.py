@@ -40,7 +40,9 @@ def tally(claims: list[Record], lead: str = "Of") -> str:
         parts[0] += " replicate"
     counted = listed(parts)
     if claims[0]["source"] == "ours":
-        counted = counted.replace("replicate", "hold").replace("an unstated choice", "the condition")
+        counted = counted.replace("replicate", "hold").replace(
+            "an unstated choice", "the condition"
+        )
     return f"{lead} {len(claims)} claim{'s' * (len(claims) != 1)}, {counted}."
 
 
@@ -93,7 +95,9 @@ def readings(counts: Record) -> str:
         return text
     if kept["readings"] in (0, total):
         return f"{text} {'Each' if kept['readings'] else 'None'} keeps all that the paper states."
-    return f"{text} Of the {kept['readings']} that keep all that the paper states, it {fares(kept)}."
+    return (
+        f"{text} Of the {kept['readings']} that keep all that the paper states, it {fares(kept)}."
+    )
 
 
 def diagnosis(hypotheses: list[Record]) -> str:
