@@ -1,6 +1,7 @@
 """The TD-error optimiser against finite differences, dense linear algebra and exact values."""
 
 import os
+import platform
 import subprocess
 import sys
 from itertools import pairwise
@@ -10,8 +11,18 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.linalg import block_diag
 
+from neuraltd.core import td_loss
+from neuraltd.engine import td_products, td_systems
 from neuraltd.engine.mlp import Network
-from neuraltd.engine.td_minimisation import Optimiser, Transitions, minimise, td_errors
+from neuraltd.engine.td_minimisation import (
+    Optimiser,
+    Transitions,
+    _work,
+    linearise,
+    minimise,
+    td_errors,
+)
+from neuraltd.errors import UserError
 
 KINDS = ["unrelated", "roll_out", "broken_roll_out", "expected"]
 
@@ -53,8 +64,15 @@ def gradient_and_hessian(network, weights, batch, target_gradient):
     return weighted @ errors(network, weights, batch, weights), weighted @ jacobian
 
 
+def method(newton, target_gradient, step, regulariser=1e-5, **options):
+    ending = "full" if target_gradient else "semi"
+    if newton:
+        return Optimiser(f"newton_{ending}", step=step, regulariser=regulariser, **options)
+    return Optimiser(f"gradient_{ending}", step=step)
+
+
 def direction(network, weights, batch, newton, target_gradient, **options):
-    optimiser = Optimiser(newton, target_gradient, step=0.5, **options)
+    optimiser = method(newton, target_gradient, step=0.5, **options)
     return (weights - minimise(network, weights, batch, optimiser, 1).weights) / 0.5
 
 
@@ -66,7 +84,7 @@ def assert_close(actual, expected, tolerance):
 def test_gradient_step_worked_by_hand(target_gradient, after):
     # f(s) = s, so δ = 1 − 1.5 − 0.5·1 = −1; ∂δ/∂W is (0.5, 0.5) in full and (1, 1) without.
     batch = Transitions([[1.0]], [[1.0]], [1.5], [0.5], [2.0])
-    fit = minimise(Network((1, 1)), [1.0, 0.0], batch, Optimiser(False, target_gradient, 0.1), 1)
+    fit = minimise(Network((1, 1)), [1.0, 0.0], batch, method(False, target_gradient, 0.1), 1)
     assert fit.loss[0] == pytest.approx(1.0)
     assert_allclose(fit.weights, after)
 
@@ -109,7 +127,7 @@ def test_newton_direction_at_other_sizes(sizes, samples):
 
 
 @pytest.mark.parametrize("block_diagonal", [True, False])
-@pytest.mark.parametrize(("regulariser", "samples"), [(1e-3, 20), (1e-3, 200), (0.0, 3)])
+@pytest.mark.parametrize(("regulariser", "samples"), [(1e-3, 3), (1e-3, 20), (1e-3, 200), (0.0, 3)])
 def test_readings_of_the_hessian(regulariser, samples, block_diagonal):
     network, weights, batch = problem((2, 5, 4, 1), samples)
     gradient, hessian = gradient_and_hessian(network, weights, batch, True)
@@ -127,7 +145,7 @@ def test_errors_and_loss_follow_equation_3(kind):
     assert_allclose(td_errors(network, weights, batch), deltas, atol=1e-13)
     for importance, rho in [(batch.importance, batch.importance), (None, 1.0)]:
         these = batch._replace(importance=importance)
-        fit = minimise(network, weights, these, Optimiser(True, True, 0.1), 0)
+        fit = minimise(network, weights, these, method(True, True, 0.1), 0)
         assert_allclose(fit.loss, [np.mean(rho * deltas**2) / 2])
 
 
@@ -137,7 +155,7 @@ def test_newton_solves_a_chain_exactly_and_stops(regulariser):
     features, rewards = rng.normal(size=(4, 2)), rng.normal(size=4)
     discounts = 0.9 * rng.dirichlet(np.ones(4), 4)
     batch = Transitions(features, np.broadcast_to(features, (4, 4, 2)), rewards, discounts)
-    optimiser, start = Optimiser(True, True, 1.0, regulariser), network.initial_weights(rng, 1.0)
+    optimiser, start = method(True, True, 1.0, regulariser), network.initial_weights(rng, 1.0)
     fit = minimise(network, start, batch, optimiser, 200, record=range(201), tolerance=1e-9)
     exact = np.linalg.solve(np.eye(4) - discounts, rewards)
     assert_allclose(network.values(fit.weights, features), exact, atol=1e-9)
@@ -151,7 +169,7 @@ def test_newton_solves_a_chain_exactly_and_stops(regulariser):
 @pytest.mark.parametrize(("samples", "kind"), [(140, "roll_out"), (300, "broken_roll_out")])
 def test_snapshots_equal_a_run_taken_step_by_step(samples, kind, newton):
     network, weights, batch = problem((2, 10, 10, 1), samples, kind)
-    optimiser = Optimiser(newton, True, 0.01)
+    optimiser = method(newton, True, 0.01)
     fit = minimise(network, weights, batch, optimiser, 4, record=range(5))
     for snapshot, loss in zip(fit.snapshots, fit.loss, strict=True):
         assert_array_equal(snapshot, weights)
@@ -163,18 +181,19 @@ def test_snapshots_equal_a_run_taken_step_by_step(samples, kind, newton):
 @pytest.mark.parametrize(("newton", "regulariser"), [(False, 1e-5), (True, 1e-5), (True, 0.0)])
 def test_divergence_is_recorded(newton, regulariser):
     network, weights, batch = problem((2, 5, 1), 60)
-    optimiser = Optimiser(newton, False, 1000.0, regulariser)
+    optimiser = method(newton, False, 1000.0, regulariser)
     fit = minimise(network, weights, batch, optimiser, 300, record=[0, 300])
     assert fit.diverged
     assert np.isfinite(fit.loss[: fit.iterations]).all()
     assert fit.loss[fit.iterations - 1] > 1e6
-    assert np.isnan([*fit.loss[fit.iterations :], *fit.weights, *fit.snapshots[1]]).all()
+    assert (fit.loss[fit.iterations :] == np.inf).all()
+    assert np.isnan([*fit.weights, *fit.snapshots[1]]).all()
     assert_array_equal(fit.snapshots[0], weights)
 
 
 def test_bad_arguments_are_refused_before_any_kernel_runs():
     network, weights, batch = problem((2, 5, 1), 10)
-    optimiser = Optimiser(True, True, 0.1)
+    optimiser = method(True, True, 0.1)
     for name in ("next_states", "rewards", "discounts", "importance"):
         with pytest.raises(ValueError, match=name):
             short = batch._replace(**{name: getattr(batch, name)[:-1]})
@@ -183,31 +202,90 @@ def test_bad_arguments_are_refused_before_any_kernel_runs():
         minimise(network, weights, batch, optimiser, 1, record=[2])
     with pytest.raises(ValueError, match="iterations"):
         minimise(network, weights, batch, optimiser, -1)
-    with pytest.raises(ValueError, match="regulariser"):
-        Optimiser(True, True, 0.1, regulariser=-1.0)
+    with pytest.raises(ValueError, match="fresh"):
+        minimise(network, weights, batch, optimiser, 3, fresh=4)
+    for name, parameters, complaint in [
+        ("newton_full", {"step": 0.1, "regulariser": -1.0}, "regulariser"),
+        ("newton_full", {}, "needs a finite number for step"),
+        ("gradient_full", {"step": 0.1, "regulariser": 1.0}, "no parameter regulariser"),
+        ("newton", {}, "not among the optimisers"),
+    ]:
+        with pytest.raises(UserError, match=complaint):
+            Optimiser(name, **parameters)
 
 
-def sample_of_fits():
-    cases = [
-        (True, True, 20, "expected", "softplus"),
-        (True, False, 130, "unrelated", "bent_identity"),
-        (True, True, 191, "roll_out", "bent_identity"),
-        (False, True, 191, "broken_roll_out", "softplus"),
-    ]
-    fits = [
-        minimise(*problem((2, 4, 3, 1), *case), Optimiser(newton, full, 0.1, 1e-3), 2)
-        for newton, full, *case in cases
-    ]
-    return np.concatenate([[*fit.weights, *fit.loss] for fit in fits])
+@pytest.mark.parametrize("block_diagonal", [True, False])
+@pytest.mark.parametrize(("samples", "distinct"), [(10, 10), (300, 4), (300, 300)])
+def test_pseudo_inverse_matches_lapack(samples, distinct, block_diagonal):
+    """Repeated transitions with differing rewards make J singular and the system unsolvable."""
+    network, weights, batch = problem((3, 3, 1), samples)
+    rows = np.arange(samples) % distinct
+    batch = Transitions(batch.states[rows], batch.next_states[rows], batch.rewards, [0.9] * samples)
+    dense = linearise(network, weights, batch)
+    expected = td_loss.newton_direction(dense.full, dense.errors, 0.0, dense.blocks(block_diagonal))
+    options = {"regulariser": 0.0, "block_diagonal": block_diagonal}
+    assert_close(direction(network, weights, batch, True, True, **options), expected, 1e-9)
 
 
-@pytest.mark.parametrize("switch", [{"NUMBA_DISABLE_JIT": "1"}, {"NUMBA_CPU_NAME": "generic"}])
-def test_plain_python_and_narrow_registers_agree(switch, tmp_path):
-    """Plain Python also checks the bounds of every vector load and store."""
-    saved = tmp_path / "fits.npy"
-    subprocess.run([sys.executable, __file__, saved], env=os.environ | switch, check=True)
-    assert_allclose(np.load(saved), sample_of_fits(), rtol=1e-9, atol=1e-11)
+@pytest.mark.parametrize("kind", ["roll_out", "broken_roll_out", "expected"])
+def test_fresh_data_equal_a_run_taken_window_by_window(kind):
+    network, weights, batch = problem((2, 10, 10, 1), 53, kind)
+    optimiser = method(True, True, 0.01, block_diagonal=True)
+    fit = minimise(network, weights, batch, optimiser, 5, fresh=10)
+    for k in range(5):
+        window = Transitions(*(column[10 * k : 10 * k + 10] for column in batch))
+        one = minimise(network, weights, window, optimiser, 1)
+        assert one.loss[0] == fit.loss[k]
+        weights = one.weights
+    assert_array_equal([*fit.weights, fit.loss[5]], [*weights, one.loss[1]])
+
+
+def test_arithmetic_is_counted_as_by_hand_and_ends_a_run():
+    # F(2, 3, 1) has 13 weights, 4 of them after the first layer. Of 20 states and 20 successors,
+    # each costs 13 forward, and 4 backward and 13 in the outer product if it is differentiated.
+    network, weights, batch = problem((2, 3, 1), 20)
+    passes = 40 * (13 + 4 + 13)
+    gram, cholesky = 20 * (91 + 13), 13**3 // 6 + 13**2
+    for optimiser, cost in [
+        (method(False, True, 0.01), passes),
+        (method(False, False, 0.01), passes - 20 * (4 + 13)),
+        (method(True, True, 0.01), passes + gram + cholesky),
+    ]:
+        fit = minimise(network, weights, batch, optimiser, 5, budget=2.5 * cost)
+        assert fit.iterations == 3
+        assert_array_equal(fit.arithmetic, cost * np.array([0, 1, 2, 3, 3, 3]))
+
+
+def sample_of_products():
+    results = []
+    for full, samples, kind, damping, blocks in [
+        (True, 20, "expected", 1e-2, [0, 12, 27, 31]),
+        (False, 130, "unrelated", 1e-2, [0, 31]),
+        (True, 191, "roll_out", 1e-2, [0, 12, 27, 31]),
+        (True, 5, "broken_roll_out", 0.0, [0, 31]),
+    ]:
+        work = _work(*problem((2, 4, 3, 1), samples, kind), None, (0, 0, 0))
+        results += [np.empty(31), np.empty(31)]
+        td_products.product(work, full, results[-2])
+        td_systems.normal_equations(work, full, damping, np.array(blocks), results[-1])
+        results.append(work.tally)
+    return np.concatenate(results)
+
+
+@pytest.mark.parametrize(
+    ("switches", "tolerance"),
+    [
+        ({"NUMBA_DISABLE_JIT": "1"}, 1e-8),  # which also checks the bounds of every load and store
+        ({"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma"}, 0.0),
+    ],
+)
+def test_plain_python_is_close_and_avx2_gives_the_same_bits(switches, tolerance, tmp_path):
+    if tolerance == 0 and platform.machine() != "x86_64":
+        pytest.skip("AVX2 code runs only on x86-64")
+    saved = tmp_path / "products.npy"
+    subprocess.run([sys.executable, __file__, saved], env=os.environ | switches, check=True)
+    assert_allclose(np.load(saved), sample_of_products(), rtol=tolerance, atol=tolerance / 100)
 
 
 if __name__ == "__main__":
-    np.save(sys.argv[1], sample_of_fits())
+    np.save(sys.argv[1], sample_of_products())

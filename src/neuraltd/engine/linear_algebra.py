@@ -2,8 +2,8 @@
 
 Both are sums of outer products, so one register-blocked routine serves them. It needs no packing
 and no call into BLAS, which at a few hundred unknowns cost as much as the arithmetic, and the
-order of its sums is fixed. Only upper triangles mean anything. All arrays come from
-`padded_zeros`, because tiles overhang the edges: a system needs `rows_for(size)` rows.
+order of its sums is fixed. Only upper triangles mean anything. Tiles overhang the edges, so rows
+are `padded`, and a system needs `rows_for(size)` of them.
 """
 
 import math
@@ -12,15 +12,21 @@ from collections.abc import Callable
 from neuraltd.core.types import Floats
 from neuraltd.engine.allocation import LINE
 from neuraltd.engine.arrays import element, load, store
-from neuraltd.engine.kernels import inner
+from neuraltd.engine.compiled import kernel
 from neuraltd.engine.lanes import filled, total
 from neuraltd.engine.target import REGISTER, REGISTER_COUNT
 
 DEPTH = 128  # outer products added in one visit to a tile; their factors stay in the cache
 SPAN = 576  # columns that are worked on together, for the same reason
 
-# A tile is 8 rows of sums, which must fit the registers. Its width changes no result.
-WIDE, NARROW = REGISTER * REGISTER_COUNT // 16, REGISTER
+# A tile of sums fills most of the registers: 8 rows of two, or 4 rows of three. Its shape changes
+# no result, since each sum is added up on its own.
+TALL, WIDE = (8, 2 * REGISTER) if REGISTER_COUNT == 32 else (4, 3 * REGISTER)
+
+
+def padded(columns: int) -> int:
+    """The length of a row with room for overhanging tiles: an odd number of lines, one spare."""
+    return LINE * ((-(-columns // LINE) + 1) | 1)
 
 
 def rows_for(size: int) -> int:
@@ -29,66 +35,74 @@ def rows_for(size: int) -> int:
 
 
 def _tile(width: int) -> Callable:
-    @inner
-    def add_tile(a: Floats, first: int, last: int, sign: float, c: Floats, i: int, j: int) -> None:
-        s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = filled(0.0, width)
-        for k in range(first, last):
-            right = load(a, (k, j), width)
-            s0 = s0 + element(a, (k, i)) * right
-            s1 = s1 + element(a, (k, i + 1)) * right
-            s2 = s2 + element(a, (k, i + 2)) * right
-            s3 = s3 + element(a, (k, i + 3)) * right
-            s4 = s4 + element(a, (k, i + 4)) * right
-            s5 = s5 + element(a, (k, i + 5)) * right
-            s6 = s6 + element(a, (k, i + 6)) * right
-            s7 = s7 + element(a, (k, i + 7)) * right
-        sums = (s0, s1, s2, s3, s4, s5, s6, s7)
-        for row in range(LINE):
-            store(c, (i + row, j), load(c, (i + row, j), width) + sign * sums[row])
+    @kernel(allocates=False, inline=True)
+    def add_tile(
+        a: Floats, shift: int, first: int, last: int, sign: float, c: Floats, top: int, j: int
+    ) -> None:
+        for i in range(top, top + LINE, TALL):
+            s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = filled(0.0, width)
+            at = shift + i
+            for k in range(first, last):
+                right = load(a, (k, shift + j), width)
+                s0 = s0 + element(a, (k, at)) * right
+                s1 = s1 + element(a, (k, at + 1)) * right
+                s2 = s2 + element(a, (k, at + 2)) * right
+                s3 = s3 + element(a, (k, at + 3)) * right
+                if TALL == 8:
+                    s4 = s4 + element(a, (k, at + 4)) * right
+                    s5 = s5 + element(a, (k, at + 5)) * right
+                    s6 = s6 + element(a, (k, at + 6)) * right
+                    s7 = s7 + element(a, (k, at + 7)) * right
+            sums = (s0, s1, s2, s3, s4, s5, s6, s7)
+            for row in range(TALL):
+                store(c, (i + row, j), load(c, (i + row, j), width) + sign * sums[row])
 
     return add_tile
 
 
-_add_wide_tile, _add_narrow_tile = _tile(WIDE), _tile(NARROW)
+_add_wide_tile, _add_narrow_tile = _tile(WIDE), _tile(REGISTER)
 
 
-@inner
+@kernel(allocates=False)
 def add_products(
-    a: Floats, first: int, last: int, sign: float, c: Floats, top: int, bottom: int, end: int
+    a: Floats,
+    shift: int,
+    first: int,
+    last: int,
+    sign: float,
+    c: Floats,
+    top: int,
+    bottom: int,
+    end: int,
 ) -> None:
-    """c[i, j] += sign · Σ a[k, i] a[k, j] over first ≤ k < last, top ≤ i < bottom, i ≤ j < end."""
+    """c[i, j] += sign · Σ a[k, shift + i] a[k, shift + j].
+
+    The sum is over first ≤ k < last, for top ≤ i < bottom and i ≤ j < end.
+    """
     for k in range(first, last, DEPTH):
         stop = min(k + DEPTH, last)
         for left in range(top, end, SPAN):
             right = min(left + SPAN, end)
             for i in range(top, min(bottom, right), LINE):
                 j = max(i, left)
-                while j + NARROW < right:
-                    _add_wide_tile(a, k, stop, sign, c, i, j)
+                while j + WIDE - REGISTER < right:
+                    _add_wide_tile(a, shift, k, stop, sign, c, i, j)
                     j += WIDE
-                if j < right:
-                    _add_narrow_tile(a, k, stop, sign, c, i, j)
+                while j < right:
+                    _add_narrow_tile(a, shift, k, stop, sign, c, i, j)
+                    j += REGISTER
 
 
-@inner
-def clear(system: Floats, size: int, diagonal: float) -> None:
-    """Start the system (diagonal · I) x = 0."""
-    for i in range((size // LINE + 1) * LINE):
-        for j in range(i - i % LINE, system.shape[1], LINE):
-            store(system, (i, j), filled(0.0, LINE))
-        system[i, i] = diagonal
-
-
-@inner
-def dot(matrix: Floats, row: int, x: Floats, first: int, last: int) -> float:
-    """Σ matrix[row, j] x[0, j] over the whole lines that cover first ≤ j < last."""
+@kernel(allocates=False)
+def dot(a: Floats, row: int, b: Floats, other: int, first: int, last: int) -> float:
+    """Σ a[row, j] b[other, j] over the whole lines that cover first ≤ j < last."""
     sums = filled(0.0, LINE)
     for j in range((last - 1) // LINE * LINE, first - LINE, -LINE):
-        sums += load(matrix, (row, j), LINE) * load(x, (0, j), LINE)
+        sums += load(a, (row, j), LINE) * load(b, (other, j), LINE)
     return total(sums)
 
 
-@inner
+@kernel(allocates=False)
 def solve(system: Floats, size: int, x: Floats) -> None:
     """Solve A x = b into x[0], for A = system[:size, :size] and b = system[:size, size].
 
@@ -99,21 +113,21 @@ def solve(system: Floats, size: int, x: Floats) -> None:
     for panel in range(0, size, DEPTH):
         below = min(panel + DEPTH, size)
         for top in range(panel, below, LINE):
-            add_products(system, panel, top, -1.0, system, top, top + LINE, end)
+            add_products(system, 0, panel, top, -1.0, system, top, top + LINE, end)
             for i in range(top, min(top + LINE, size)):
                 _eliminate(system, top, i, end)
-        add_products(system, panel, below, -1.0, system, panel + DEPTH, size, end)
+        add_products(system, 0, panel, below, -1.0, system, panel + DEPTH, size, end)
     for j in range(x.shape[1]):
         x[0, j] = 0.0
     for i in range(size - 1, -1, -1):
         solved = i - i % LINE + LINE
-        rest = system[i, size] - dot(system, i, x, solved, size)
+        rest = system[i, size] - dot(system, i, x, 0, solved, size)
         for j in range(min(solved, size) - 1, i, -1):
             rest -= element(system, (i, j)) * element(x, (0, j))
         x[0, i] = rest / system[i, i]
 
 
-@inner
+@kernel(allocates=False)
 def _eliminate(u: Floats, top: int, i: int, end: int) -> None:
     """Finish row i of U, which lacks only the terms of the rows from `top` on."""
     pivot = u[i, i]

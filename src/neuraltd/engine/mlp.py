@@ -1,27 +1,35 @@
 """Gottwald et al.'s value network F(K, n_1, ..., 1): any depth, with a linear output."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 
+from neuraltd import plugins
 from neuraltd.core.types import Floats, Ints
 from neuraltd.engine.allocation import padded_zeros
 from neuraltd.engine.arrays import store
-from neuraltd.engine.kernels import outer
+from neuraltd.engine.compiled import compile_core, kernel
 from neuraltd.engine.lanes import filled
+from neuraltd.engine.linking import address
 from neuraltd.engine.mlp_passes import (
+    FORWARD,
     STRIP,
+    WIDTH,
     Passes,
     add_jacobian,
     backward,
     forward,
+    forward_pass,
     place,
 )
+from neuraltd.errors import UserError
 
-Activation = Literal["bent_identity", "softplus"]
+Activation = str | Callable[..., Any]
+"""A plug-in, or its name. It maps z to σ(z) and σ′(z)."""
 Distribution = Literal["uniform", "normal"]
 
 
@@ -43,10 +51,20 @@ class Network:
     def __post_init__(self) -> None:
         if len(self.sizes) < 2 or min(self.sizes) < 1 or self.sizes[-1] != 1:
             raise ValueError(f"sizes must be positive and end in one output, not {self.sizes}")
-        if self.activation not in get_args(Activation):
-            raise ValueError(
-                f"activation must be one of {get_args(Activation)}, not {self.activation!r}"
-            )
+        if None in plugins.parameters(self._activation).values():
+            raise UserError(f"Give every parameter of {self._activation.__name__} a default.")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Leave out what is cached, since compiled code belongs to one process."""
+        return Network, (self.sizes, self.activation)
+
+    @cached_property
+    def _activation(self) -> Callable[..., Any]:
+        return plugins.find("activations", self.activation)
+
+    @cached_property
+    def _compiled(self) -> tuple[Callable[..., Any], tuple]:
+        return compile_core(self._activation), tuple(plugins.parameters(self._activation).values())
 
     @cached_property
     def n_weights(self) -> int:
@@ -73,41 +91,61 @@ class Network:
             f"distribution must be one of {get_args(Distribution)}, not {distribution!r}"
         )
 
-    def passes(self, columns: int) -> Passes:
-        """Room for the passes over this many states, a multiple of STRIP."""
+    def passes(self, columns: int, lanes: int = WIDTH) -> Passes:
+        """Room for this many states, a multiple of STRIP, of which `lanes` go forward at once."""
         units = sum(self.sizes) + len(self.sizes) - 1
         both = padded_zeros(2 * units, columns)
         both[self.layers[:, 2] - 1] = 1.0
-        return Passes(self.layers, self.activation == "softplus", both[:units], both[units:])
+        return Passes(self.layers, _forward(*self._compiled, lanes), both[:units], both[units:])
 
     def values(self, weights: Floats, states: Floats) -> Floats:
         """f(W, s) of Eq. 4, (N,), for states (N, K)."""
-        return self._evaluate(weights, states, 0)[0]
+        return values(self.passes(STRIP), *self._checked(weights, states))
 
     def jacobian(self, weights: Floats, states: Floats) -> Floats:
         """∂f(W, s)/∂W, (N, n_weights), for states (N, K)."""
-        return self._evaluate(weights, states, self.n_weights)[1:].T
+        return jacobian(self.passes(STRIP), *self._checked(weights, states))
 
-    def _evaluate(self, weights: Floats, states: Floats, derivatives: int) -> Floats:
+    def _checked(self, weights: Floats, states: Floats) -> tuple[Floats, Floats]:
         weights = dense("weights", weights, (self.n_weights,))
-        states = dense("states", states, (len(states), self.sizes[0]))
-        out = np.empty((1 + derivatives, len(states) + STRIP))
-        _evaluate(self.passes(STRIP), weights, states, out[0], out[1:])
-        return out[:, : len(states)]
+        return weights, dense("states", states, (len(states), self.sizes[0]))
 
 
-@outer
-def _evaluate(
-    passes: Passes, weights: Floats, states: Floats, values: Floats, jacobian: Floats
-) -> None:
-    output = len(passes.phi) - 1
+@cache
+def _forward(activation: Callable[..., Any], parameters: tuple, lanes: int) -> Any:
+    return address(forward_pass(activation, parameters, lanes), FORWARD)
+
+
+def values(passes: Passes, weights: Floats, states: Floats) -> Floats:
+    """`Network.values`, for arrays that are known to fit."""
+    out = np.empty(len(states))
+    _values(passes, weights, states, out)
+    return out
+
+
+def jacobian(passes: Passes, weights: Floats, states: Floats) -> Floats:
+    """`Network.jacobian`, for arrays that are known to fit."""
+    out = np.empty((len(weights), len(states) + STRIP))
+    _jacobian(passes, weights, states, np.arange(len(weights)), out)
+    return out[:, : len(states)].T
+
+
+@kernel(allocates=False)
+def _values(passes: Passes, weights: Floats, states: Floats, out: Floats) -> None:
     for first in range(0, len(states), STRIP):
         count = min(STRIP, len(states) - first)
         place(passes.phi, states, first, 1, count, 0)
         forward(passes, weights, count)
         for n in range(count):
-            values[first + n] = passes.phi[output, n]
-        if len(jacobian):
-            store(passes.psi, (output, 0), filled(1.0, STRIP))
-            backward(passes, weights, count)
-            add_jacobian(passes, 0, filled(1.0, STRIP), jacobian, first, True)
+            out[first + n] = passes.phi[len(passes.phi) - 1, n]
+
+
+@kernel(allocates=False)
+def _jacobian(passes: Passes, weights: Floats, states: Floats, rows: Ints, out: Floats) -> None:
+    for first in range(0, len(states), STRIP):
+        count = min(STRIP, len(states) - first)
+        place(passes.phi, states, first, 1, count, 0)
+        forward(passes, weights, count)
+        store(passes.psi, (len(passes.psi) - 1, 0), filled(1.0, STRIP))
+        backward(passes, weights, count)
+        add_jacobian(passes, 0, filled(1.0, STRIP), out, rows, first, True)

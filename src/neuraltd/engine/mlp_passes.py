@@ -1,58 +1,46 @@
 """Forward and backward passes of Gottwald et al.'s network, Eqs. 4 and 5, for any architecture.
 
 This module owns the layout. Each state is a column and each unit a row, so one vector operation
-serves STRIP states however narrow the layer is, and no state's result depends on its neighbours.
+serves many states however narrow the layer is, and no state's result depends on its neighbours.
 Rows hold the inputs, a constant 1, the first layer's units, a constant 1, ..., the output. In
 the flat weights, layer l is an (inputs + 1, outputs) row-major block whose last row is the bias.
+
+Sums over states are kept as LINE partial sums on every processor, so their order is fixed.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import numpy as np
+from numba import types
 
 from neuraltd.core.types import Floats, Ints
 from neuraltd.engine.allocation import LINE
 from neuraltd.engine.arrays import element, load, store
-from neuraltd.engine.kernels import inner, inner_inlined
-from neuraltd.engine.lanes import Lanes, filled, fold
-from neuraltd.engine.tanh import tanh
-from neuraltd.engine.target import REGISTER, REGISTER_COUNT
+from neuraltd.engine.compiled import kernel
+from neuraltd.engine.lanes import Lanes, filled
+from neuraltd.engine.linking import caller
+from neuraltd.engine.target import REGISTER
 
-STRIP = 8 * REGISTER  # the states in one vector: eight independent sums keep the multipliers busy
-TOGETHER = REGISTER_COUNT // 16  # the units that share one load of a strip: 1, or 2 if they fit
-
-_ATANH_SERIES = tuple(1 / n for n in range(33, 0, -2))
+STRIP = 32  # the columns are padded to a multiple of this
+WIDTH = 4 * REGISTER  # columns in one vector; for two units at once, eight independent sums
 
 
 class Passes(NamedTuple):
     """A network's shape, with room for its passes over some columns of states."""
 
     layers: Ints  # (L, 4): first weight, first input row, first output row, outputs
-    softplus: bool
+    forward: Any  # the address of the forward pass for this network's activation
     phi: Floats  # φ_l, each unit's output
     psi: Floats  # σ′ after the forward pass, then ψ_l after the backward pass
 
 
-@inner_inlined
-def bent_identity(z: Lanes) -> tuple[Lanes, Lanes]:
-    """σ(z) = (√(z² + 1) − 1)/2 + z, and σ′(z)."""
-    root = np.sqrt(z * z + 1.0)
-    return (root - 1.0) * 0.5 + z, 0.5 * z / root + 1.0
+VECTOR, MATRIX = types.float64[::1], types.float64[:, ::1]
+PASSES = types.NamedTuple((types.int64[:, ::1], types.int64, MATRIX, MATRIX), Passes)
+FORWARD = types.none(PASSES, VECTOR, types.int64)
+_call_forward = caller(FORWARD)
 
 
-@inner_inlined
-def softplus(z: Lanes) -> tuple[Lanes, Lanes]:
-    """σ(z) = log(1 + eᶻ) and σ′(z), to about 1e-15. A series replaces libm, which is scalar."""
-    t = tanh(0.5 * z)
-    ratio = (1.0 - abs(t)) / (3.0 + abs(t))  # log(1 + exp(−|z|)) = 2 atanh(ratio)
-    series = 0.0 * t
-    for term in _ATANH_SERIES:
-        series = series * (ratio * ratio) + term
-    return 0.5 * (z + abs(z)) + 2.0 * ratio * series, 0.5 + 0.5 * t
-
-
-@inner
+@kernel(allocates=False)
 def place(phi: Floats, states: Floats, first: int, stride: int, count: int, column: int) -> None:
     """Make `count` rows of `states`, `stride` apart, the inputs from `column` on."""
     for k in range(states.shape[1]):
@@ -60,97 +48,121 @@ def place(phi: Floats, states: Floats, first: int, stride: int, count: int, colu
             phi[k, column + n] = element(states, (first + n * stride, k))
 
 
-def forward_in_blocks(lanes: int) -> Callable[[Passes, Floats, int], None]:
-    """`forward`, taking `lanes` states at a time. Fewer lanes waste less on a handful of states."""
+def forward_pass(activation: Callable[..., Any], parameters: tuple, lanes: int) -> Any:
+    """`forward` for one activation, taking `lanes` states at a time."""
 
-    @inner
+    @kernel(allocates=False)
     def forward(passes: Passes, weights: Floats, columns: int) -> None:
-        """Eq. 4, φ_l = σ(W_lᵀ φ_{l−1}). The values f(W, s) end in the last row of φ."""
-        layers, use_softplus, phi, psi = passes
+        layers, _, phi, psi = passes
         for column in range(0, columns, lanes):
             for layer in range(len(layers)):
-                start, source, target, outputs = layers[layer]
-                for j in range(outputs):
-                    z = filled(0.0, lanes)
+                start, source, target, outputs = layer_at(layers, layer)
+                for j in range(0, outputs, 2):
+                    k = min(j + 1, outputs - 1)
+                    first = second = filled(0.0, lanes)
                     for i in range(target - source):
-                        weight = element(weights, (start + i * outputs + j,))
-                        z += weight * load(phi, (source + i, column), lanes)
-                    if layer < len(layers) - 1:
-                        z, slope = softplus(z) if use_softplus else bent_identity(z)
-                        store(psi, (target + j, column), slope)
-                    store(phi, (target + j, column), z)
+                        inputs = load(phi, (source + i, column), lanes)
+                        first = first + element(weights, (start + i * outputs + j,)) * inputs
+                        second = second + element(weights, (start + i * outputs + k,)) * inputs
+                    store(phi, (target + j, column), first)
+                    store(phi, (target + k, column), second)
+                for row in range(target, target + outputs if layer < len(layers) - 1 else 0):
+                    value, slope = activation(load(phi, (row, column), lanes), *parameters)
+                    store(phi, (row, column), value)
+                    store(psi, (row, column), slope * filled(1.0, lanes))  # it may be a constant
 
     return forward
 
 
-forward = forward_in_blocks(STRIP)
+@kernel(allocates=False, inline=True)
+def layer_at(layers: Ints, layer: int) -> tuple[int, int, int, int]:
+    """One row of `Passes.layers`."""
+    return layers[layer, 0], layers[layer, 1], layers[layer, 2], layers[layer, 3]
 
 
-@inner_inlined
-def _partner(unit: int, units: int) -> int:
-    """The unit that is worked on together with this one, or itself if it is alone."""
-    return min(unit + 1, units - 1) if TOGETHER == 2 else unit
+@kernel(allocates=False, inline=True)
+def forward(passes: Passes, weights: Floats, columns: int) -> None:
+    """Eq. 4, φ_l = σ(W_lᵀ φ_{l−1}). The values f(W, s) end in the last row of φ."""
+    _call_forward(passes.forward, (passes, weights, columns))
 
 
-@inner
+@kernel(allocates=False)
 def backward(passes: Passes, weights: Floats, columns: int) -> None:
     """ψ_{l−1} = Σ_{l−1} W_l ψ_l of Eq. 5, from the ψ_L that the caller put in the last row."""
     layers, _, _, psi = passes
-    for column in range(0, columns, STRIP):
+    for column in range(0, columns, WIDTH):
         for layer in range(len(layers) - 1, 0, -1):
-            start, source, target, outputs = layers[layer]
+            start, source, target, outputs = layer_at(layers, layer)
             inputs = target - source - 1
-            for i in range(0, inputs, TOGETHER):
-                k = _partner(i, inputs)
-                first = second = filled(0.0, STRIP)
+            for i in range(0, inputs, 2):
+                k = min(i + 1, inputs - 1)
+                first = second = filled(0.0, WIDTH)
                 for j in range(outputs):
-                    pull = load(psi, (target + j, column), STRIP)
+                    pull = load(psi, (target + j, column), WIDTH)
                     first = first + element(weights, (start + i * outputs + j,)) * pull
                     second = second + element(weights, (start + k * outputs + j,)) * pull
-                first = first * load(psi, (source + i, column), STRIP)
-                second = second * load(psi, (source + k, column), STRIP)
+                first = first * load(psi, (source + i, column), WIDTH)
+                second = second * load(psi, (source + k, column), WIDTH)
                 store(psi, (source + i, column), first)
                 store(psi, (source + k, column), second)
 
 
-@inner
+@kernel(allocates=False)
 def add_jacobian(
-    passes: Passes, column: int, scale: Lanes, jacobian: Floats, at: int, fresh: bool
+    passes: Passes, column: int, scale: Lanes, jacobian: Floats, rows: Ints, at: int, fresh: bool
 ) -> None:
-    """Add scale · ψ_l ⊗ φ_{l−1} (Eq. 5) of STRIP states to jacobian[weight, at:].
+    """Add scale · ψ_l ⊗ φ_{l−1} (Eq. 5) of STRIP states to jacobian[rows[weight], at:].
 
     With `fresh`, what the Jacobian held there is overwritten.
     """
     layers, _, phi, psi = passes
     for layer in range(len(layers)):
-        start, source, target, outputs = layers[layer]
+        start, source, target, outputs = layer_at(layers, layer)
         for j in range(outputs):
             pull = scale * load(psi, (target + j, column), STRIP)
             for i in range(target - source):
-                where = (start + i * outputs + j, at)
+                where = (rows[start + i * outputs + j], at)
                 before = filled(0.0, STRIP) if fresh else load(jacobian, where, STRIP)
                 store(jacobian, where, before + pull * load(phi, (source + i, column), STRIP))
 
 
-@inner_inlined
-def _add_share(sums: Floats, weight: int, products: Lanes) -> None:
-    where = (0, LINE * weight)
-    store(sums, where, load(sums, where, LINE) + fold(products, LINE))
-
-
-@inner
+@kernel(allocates=False)
 def add_gradient(passes: Passes, columns: int, sums: Floats) -> None:
-    """Add ψ_l ⊗ φ_{l−1} over all columns to LINE partial sums for each weight."""
+    """Add ψ_l ⊗ φ_{l−1} over all columns to LINE partial sums for each weight.
+
+    It takes two units and four inputs at once. At a layer's edge the last is simply repeated.
+    """
     layers, _, phi, psi = passes
-    for column in range(0, columns, STRIP):
-        for layer in range(len(layers)):
-            start, source, target, outputs = layers[layer]
-            for j in range(0, outputs, TOGETHER):
-                k = _partner(j, outputs)
-                first = load(psi, (target + j, column), STRIP)
-                second = load(psi, (target + k, column), STRIP)
-                for i in range(target - source):
-                    inputs = load(phi, (source + i, column), STRIP)
-                    _add_share(sums, start + i * outputs + j, first * inputs)
-                    if k > j:
-                        _add_share(sums, start + i * outputs + k, second * inputs)
+    for layer in range(len(layers)):
+        start, source, target, outputs = layer_at(layers, layer)
+        last = target - source - 1
+        for i0 in range(0, last + 1, 4):
+            i1, i2, i3 = min(i0 + 1, last), min(i0 + 2, last), min(i0 + 3, last)
+            for j in range(0, outputs, 2):
+                k = min(j + 1, outputs - 1)
+                for lane in range(0, LINE, REGISTER):
+                    a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = filled(0.0, REGISTER)
+                    for column in range(lane, columns + lane, LINE):
+                        a = load(psi, (target + j, column), REGISTER)
+                        b = load(psi, (target + k, column), REGISTER)
+                        x0 = load(phi, (source + i0, column), REGISTER)
+                        x1 = load(phi, (source + i1, column), REGISTER)
+                        x2 = load(phi, (source + i2, column), REGISTER)
+                        x3 = load(phi, (source + i3, column), REGISTER)
+                        a0, a1, a2, a3 = a0 + a * x0, a1 + a * x1, a2 + a * x2, a3 + a * x3
+                        b0, b1, b2, b3 = b0 + b * x0, b1 + b * x1, b2 + b * x2, b3 + b * x3
+                    at, paired = (start + i0 * outputs + j) * LINE + lane, k > j
+                    _add_pair(sums, at, a0, b0, paired)
+                    if i1 > i0:
+                        _add_pair(sums, at + outputs * LINE, a1, b1, paired)
+                    if i2 > i1:
+                        _add_pair(sums, at + 2 * outputs * LINE, a2, b2, paired)
+                    if i3 > i2:
+                        _add_pair(sums, at + 3 * outputs * LINE, a3, b3, paired)
+
+
+@kernel(allocates=False, inline=True)
+def _add_pair(sums: Floats, at: int, first: Lanes, second: Lanes, paired: bool) -> None:
+    store(sums, (at,), load(sums, (at,), REGISTER) + first)
+    if paired:
+        store(sums, (at + LINE,), load(sums, (at + LINE,), REGISTER) + second)
