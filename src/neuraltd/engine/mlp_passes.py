@@ -11,6 +11,7 @@ Sums over states are kept as LINE partial sums on every processor, so their orde
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy as np
 from numba import types
 
 from neuraltd.core.types import Floats, Ints
@@ -51,6 +52,12 @@ def place(phi: Floats, states: Floats, first: int, stride: int, count: int, colu
 def forward_pass(activation: Callable[..., Any], parameters: tuple, lanes: int) -> Any:
     """`forward` for one activation, taking `lanes` states at a time."""
 
+    @kernel(allocates=False, inline=True)
+    def activate(phi: Floats, psi: Floats, row: int, column: int, z: Lanes) -> None:
+        value, slope = activation(z, *parameters)
+        store(phi, (row, column), value)
+        store(psi, (row, column), slope * filled(1.0, lanes))  # it may be a constant
+
     @kernel(allocates=False)
     def forward(passes: Passes, weights: Floats, columns: int) -> None:
         layers, _, phi, psi = passes
@@ -64,12 +71,12 @@ def forward_pass(activation: Callable[..., Any], parameters: tuple, lanes: int) 
                         inputs = load(phi, (source + i, column), lanes)
                         first = first + element(weights, (start + i * outputs + j,)) * inputs
                         second = second + element(weights, (start + i * outputs + k,)) * inputs
-                    store(phi, (target + j, column), first)
-                    store(phi, (target + k, column), second)
-                for row in range(target, target + outputs if layer < len(layers) - 1 else 0):
-                    value, slope = activation(load(phi, (row, column), lanes), *parameters)
-                    store(phi, (row, column), value)
-                    store(psi, (row, column), slope * filled(1.0, lanes))  # it may be a constant
+                    if layer == len(layers) - 1:
+                        store(phi, (target, column), first)
+                    else:
+                        activate(phi, psi, target + j, column, first)
+                        if k > j:
+                            activate(phi, psi, target + k, column, second)
 
     return forward
 
@@ -121,7 +128,7 @@ def add_jacobian(
         for j in range(outputs):
             pull = scale * load(psi, (target + j, column), STRIP)
             for i in range(target - source):
-                where = (rows[start + i * outputs + j], at)
+                where = (rows[np.uint64(start + i * outputs + j)], at)
                 before = filled(0.0, STRIP) if fresh else load(jacobian, where, STRIP)
                 store(jacobian, where, before + pull * load(phi, (source + i, column), STRIP))
 

@@ -32,7 +32,7 @@ from neuraltd.engine.td_products import SQUARES, WINDOW, Work, product, squares
 from neuraltd.engine.td_systems import normal_equations
 
 _DATA = MATRIX, MATRIX, VECTOR, MATRIX, VECTOR, types.boolean[:, ::1], types.int64
-_ROOM = VECTOR, PASSES, MATRIX, VECTOR, VECTOR, types.UniTuple(types.int64, 3)
+_ROOM = VECTOR, PASSES, MATRIX, VECTOR, VECTOR, VECTOR, types.UniTuple(types.int64, 3)
 _WORK = types.NamedTuple((*_DATA, *_ROOM), Work)
 _SIGNATURES = {
     squares: types.float64(_WORK, VECTOR),
@@ -159,12 +159,12 @@ def _normal_equations(J: Any, full: bool, damping: float, blocks: Ints, out: Flo
     _call_normal_equations(work.kernels[2], (work, full, damping, blocks, out))
 
 
-@overload(len)
+@overload(len, strict=False)
 def _length(array: Any) -> Any:
     return (lambda array: _sizes(array)[0]) if array in (_ERRORS, _FULL, _SEMI) else None
 
 
-@overload(operator.matmul)
+@overload(operator.matmul, strict=False)
 def _matmul(left: Any, right: Any) -> Any:
     full = left == _TRANSPOSED[_FULL]
 
@@ -186,7 +186,7 @@ def _matmul(left: Any, right: Any) -> Any:
     return gram if left == _TRANSPOSED.get(right) else None
 
 
-@overload(td_loss.least_squares)
+@overload(td_loss.least_squares, strict=False)
 def _least_squares(J: Any, e: Any, damping: Any, blocks: Any) -> Any:
     full = J == _FULL
 
@@ -198,7 +198,7 @@ def _least_squares(J: Any, e: Any, damping: Any, blocks: Any) -> Any:
     return least_squares if J in _TRANSPOSED and e == _ERRORS else None
 
 
-@overload(td_loss.solve)
+@overload(td_loss.solve, strict=False)
 def _solve(A: Any, b: Any) -> Any:
     return lambda A, b: _cholesky_solve(A, b)
 
@@ -220,12 +220,12 @@ def _cholesky_solve(A: Floats, b: Floats) -> Floats:
 _compiled_blocks = kernel(_blocks)
 
 
-@overload_attribute(_StandIn, "weights")
+@overload_attribute(_StandIn, "weights", strict=False)
 def _weights(batch: Any) -> Any:
     return lambda batch: _work(batch).weights.copy()
 
 
-@overload_method(_StandIn, "blocks")
+@overload_method(_StandIn, "blocks", strict=False)
 def _layer_blocks(batch: Any, by_layer: Any) -> Any:
     def blocks(batch: Any, by_layer: Any) -> Any:
         work = _work(batch)
@@ -234,7 +234,7 @@ def _layer_blocks(batch: Any, by_layer: Any) -> Any:
     return blocks
 
 
-@overload_method(_StandIn, "loss_after")
+@overload_method(_StandIn, "loss_after", strict=False)
 def _loss_after(batch: Any, change: Any) -> Any:
     def loss_after(batch: Any, change: Any) -> Any:
         work = _work(batch)

@@ -171,7 +171,8 @@ def _work(
     used = slice(len(states) // samples * samples)
     chained = find_chains(states[used], successors[used], discounts[used], samples)
     passes, terms = network.passes(parts * DEPTH), padded_zeros(parts + 1, DEPTH)
-    room = passes, terms, aligned_zeros(LINE * len(weights)), np.zeros(3), kernels
+    systems = np.empty(min(2 * (len(weights) + 200) * (min(samples, len(weights)) + 200), 2**25))
+    room = passes, terms, aligned_zeros(LINE * len(weights)), systems, np.zeros(3), kernels
     return Work(states, successors, rewards, discounts, roots, chained, samples, weights, *room)
 
 
@@ -180,7 +181,7 @@ def _with_state(result: Any) -> tuple:
     return result if isinstance(result, tuple) else (result,)
 
 
-@overload(_with_state)
+@overload(_with_state, strict=False)
 def _compiled_with_state(result: Any) -> Any:
     return (lambda result: result) if hasattr(result, "types") else lambda result: (result,)
 

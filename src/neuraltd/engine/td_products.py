@@ -48,6 +48,7 @@ class Work(NamedTuple):
     passes: Passes
     terms: Floats  # the chunk's factors of f(s) and each f(s′) in e, then e; zero beyond its end
     sums: Floats  # the gradient's partial sums
+    room: Floats  # for the linear systems, if they fit; untouched memory costs nothing
     tally: Floats
     kernels: tuple[int, int, int]  # the addresses of `squares`, `product` and `normal_equations`
 

@@ -35,7 +35,7 @@ class _Systems(NamedTuple):
 
 
 @kernel
-def _systems(blocks: Ints, samples: int, smaller: bool) -> _Systems:
+def _systems(blocks: Ints, samples: int, smaller: bool, room: Floats) -> _Systems:
     """With `smaller`, a block that has more weights than there are samples solves for those."""
     table, places = np.empty((len(blocks) - 1, 4), np.int64), np.empty(blocks[-1], np.int64)
     height = stacked = most = chunk = 0
@@ -53,14 +53,17 @@ def _systems(blocks: Ints, samples: int, smaller: bool) -> _Systems:
     across, wide, side = padded(samples + STRIP if whole else STRIP), padded(height), padded(most + 1)
     a, b = height * across, height * across + chunk * wide
     c = b + stacked * side
-    room = np.zeros(c + side + LINE)  # in one piece, which the allocator then keeps for reuse
+    if len(room) < c + side + LINE:
+        room = np.empty(c + side + LINE)
+    for at in range(c + side + LINE):
+        room[at] = 0.0
     room = room[(LINE - np.int64(room.ctypes.data) // 8 % LINE) % LINE :]
     jacobian, rows = room[:a].reshape((height, across)), room[a:b].reshape((chunk, wide))
     stack, solution = room[b:c].reshape((stacked, side)), room[c : c + side].reshape((1, side))
     return _Systems(table, places, jacobian, whole, rows, stack, solution)
 
 
-@kernel(allocates=False, inline=True)
+@kernel(allocates=False)
 def _linearise(work: Work, full: bool, systems: _Systems, rotate: bool) -> None:
     """Form [J e], and add up [JᵀJ Jᵀe] or its triangle for each block that solves for weights."""
     table, places, jacobian, whole, rows, stack, _ = systems
@@ -94,7 +97,7 @@ def _linearise(work: Work, full: bool, systems: _Systems, rotate: bool) -> None:
                 work.tally[ARITHMETIC] += count * size * (size + 3) // 2
 
 
-@kernel(allocates=False, inline=True)
+@kernel(allocates=False)
 def _solve_blocks(work: Work, damping: float, systems: _Systems, out: Floats) -> None:
     """With fewer samples than weights, Jᵀ(JJᵀ + dI)⁻¹e is (JᵀJ + dI)⁻¹Jᵀe from a smaller system."""
     table, _, jacobian, _, _, stack, solution = systems
@@ -124,7 +127,7 @@ def normal_equations(work: Work, full: bool, damping: float, blocks: Ints, out: 
     """`core.td_loss.least_squares`; or, if `out` has room for a matrix, J.T @ J of one block."""
     size = len(work.weights)
     solved = len(out) == size
-    systems = _systems(blocks, work.samples, solved and damping != 0.0)
+    systems = _systems(blocks, work.samples, solved and damping != 0.0, work.room)
     _linearise(work, full, systems, solved and damping == 0.0)
     if solved:
         _solve_blocks(work, damping, systems, out)
