@@ -16,12 +16,12 @@ from benchmarks.peers import newton_jax as peer
 from neuraltd.core.types import Floats
 from neuraltd.engine.arrays import load, store
 from neuraltd.engine.compiled import kernel
-from neuraltd.engine.linear_algebra import WIDE
+from neuraltd.engine.linear_algebra import TALL, WIDE
 from neuraltd.engine.mlp import Network
 from neuraltd.engine.td_minimisation import Optimiser, Transitions, minimise
 
 STEP = 1e-4
-SUMS = 8 * WIDE  # as many independent sums as one tile of the Gram matrix keeps in registers
+SUMS = TALL * WIDE  # as many independent sums as one tile of the Gram matrix keeps in registers
 # Layer sizes, samples, and the iterations in one call of Newton and of gradient descent.
 CASES = [
     ((2, 10, 10, 1), 100, 300, 3000),
@@ -66,7 +66,7 @@ def _comparison(sizes: tuple[int, ...], samples: int, newton: bool, steps: int) 
     states = rng.uniform(-1, 1, (samples, sizes[0]))
     next_states = states + 0.02 * rng.normal(size=states.shape)
     batch = Transitions(states, next_states, -np.ones(samples), np.full(samples, 0.99))
-    optimiser = Optimiser(newton, target_gradient=True, step=STEP)
+    optimiser = Optimiser("newton_full" if newton else "gradient_full", step=STEP)
     direction = peer.newton_direction if newton else peer.gradient_direction
     arguments = jnp.asarray(weights), tuple(map(jnp.asarray, batch[:4])), sizes, STEP, steps
 

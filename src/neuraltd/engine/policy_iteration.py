@@ -17,11 +17,11 @@ from neuraltd.core.types import Floats
 from neuraltd.engine.allocation import LINE
 from neuraltd.engine.kernels import inner, outer
 from neuraltd.engine.mlp import Network, dense
-from neuraltd.engine.mlp_passes import STRIP, Passes, forward_in_blocks
+from neuraltd.engine.mlp_passes import STRIP, Passes, forward
 from neuraltd.engine.td_minimisation import Optimiser, Transitions, minimise
 
 N_INPUTS = N_STATE + 1
-_forward = forward_in_blocks(LINE)
+_forward = forward
 
 
 @dataclass(frozen=True)

@@ -57,7 +57,9 @@ def as_batch(work: Work) -> Batch:
 
     def ahead(function: Any, weights: Floats) -> Floats:
         each = function(work.passes, weights, next_states)
-        return np.einsum("nm,nm...->n...", discounts, each.reshape(discounts.shape + each.shape[1:]))
+        return np.einsum(
+            "nm,nm...->n...", discounts, each.reshape(discounts.shape + each.shape[1:])
+        )
 
     def errors(weights: Floats) -> Floats:
         values = mlp.values(work.passes, weights, states)
@@ -70,17 +72,9 @@ def as_batch(work: Work) -> Batch:
         errors=errors(weights),
         full=semi - roots[:, None] * ahead(mlp.jacobian, weights),
         semi=semi,
-        blocks=lambda by_layer: _blocks(work.passes.layers, len(weights), by_layer),
+        blocks=lambda by_layer: np.r_[work.passes.layers[:, 0] if by_layer else 0, len(weights)],
         loss_after=lambda change: loss(errors(weights + change)),
     )
-
-
-def _blocks(layers: Ints, size: int, by_layer: bool) -> Ints:
-    edges = np.empty(len(layers) + 1 if by_layer else 2, np.int64)
-    for block in range(len(edges) - 1):
-        edges[block] = layers[block, 0]
-    edges[-1] = size
-    return edges
 
 
 class _StandIn(types.Type):
@@ -102,12 +96,11 @@ define(as_batch, lambda work: _BATCH if work == _WORK else None, _point)
 
 @intrinsic
 def _work(typing: Any, stand_in: Any) -> Any:
+    """The work behind a stand-in. It counts no references, so its callers must not allocate."""
+
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         kind = context.get_value_type(_WORK)
-        work = builder.load(builder.bitcast(values[0], kind.as_pointer()), typ=kind)
-        if context.enable_nrt:
-            context.nrt.incref(builder, _WORK, work)
-        return work
+        return builder.load(builder.bitcast(values[0], kind.as_pointer()), typ=kind)
 
     return _WORK(stand_in), lower
 
@@ -129,9 +122,10 @@ _attribute("T", _TRANSPOSED)
 
 
 @kernel(allocates=False)
-def _sizes(stand_in: Any) -> tuple[int, int]:
+def _sizes(stand_in: Any) -> tuple[int, int, int]:
+    """The numbers of transitions, weights and layers."""
     work = _work(stand_in)
-    return work.samples, len(work.weights)
+    return work.samples, len(work.weights), len(work.passes.layers)
 
 
 @kernel(allocates=False)
@@ -217,27 +211,47 @@ def _cholesky_solve(A: Floats, b: Floats) -> Floats:
     return x[0, :size]
 
 
-_compiled_blocks = kernel(_blocks)
+@kernel(allocates=False)
+def _copy_weights(batch: Any, out: Floats) -> None:
+    weights = _work(batch).weights
+    for w in range(len(out)):
+        out[w] = weights[w]
+
+
+@kernel(allocates=False)
+def _copy_edges(batch: Any, out: Ints) -> None:
+    work = _work(batch)
+    for block in range(len(out) - 1):
+        out[block] = work.passes.layers[block, 0]
+    out[-1] = len(work.weights)
+
+
+@kernel(allocates=False)
+def _loss_at(batch: Any, weights: Floats) -> float:
+    work = _work(batch)
+    return _call_squares(work.kernels[0], (work, weights)) / (2 * work.samples)
 
 
 @overload_attribute(_StandIn, "weights", strict=False)
 def _weights(batch: Any) -> Any:
-    return lambda batch: _work(batch).weights.copy()
+    def weights(batch: Any) -> Floats:
+        out = np.empty(_sizes(batch)[1])
+        _copy_weights(batch, out)
+        return out
+
+    return weights
 
 
 @overload_method(_StandIn, "blocks", strict=False)
-def _layer_blocks(batch: Any, by_layer: Any) -> Any:
-    def blocks(batch: Any, by_layer: Any) -> Any:
-        work = _work(batch)
-        return _compiled_blocks(work.passes.layers, len(work.weights), by_layer != 0)
+def _blocks(batch: Any, by_layer: Any) -> Any:
+    def blocks(batch: Any, by_layer: Any) -> Ints:
+        out = np.empty(_sizes(batch)[2] + 1 if by_layer else 2, np.int64)
+        _copy_edges(batch, out)
+        return out
 
     return blocks
 
 
 @overload_method(_StandIn, "loss_after", strict=False)
 def _loss_after(batch: Any, change: Any) -> Any:
-    def loss_after(batch: Any, change: Any) -> Any:
-        work = _work(batch)
-        return _call_squares(work.kernels[0], (work, work.weights + change)) / (2 * work.samples)
-
-    return loss_after
+    return lambda batch, change: _loss_at(batch, batch.weights + change)

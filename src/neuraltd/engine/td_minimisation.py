@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import config
 from numba.extending import overload
 
 from neuraltd import plugins
@@ -19,6 +20,8 @@ from neuraltd.engine.mlp import Network, dense
 from neuraltd.engine.td_batch import as_batch, kernel_addresses
 from neuraltd.engine.td_products import ARITHMETIC, SQUARES, WINDOW, Work, find_chains
 from neuraltd.errors import UserError
+
+_UNCOMPILED = bool(config.DISABLE_JIT)  # type: ignore[attr-defined]
 
 
 class Transitions(NamedTuple):
@@ -50,7 +53,9 @@ class Optimiser:
         for name, value in self.parameters.items():
             if name not in known:
                 raise UserError(f"{self.name} has no parameter {name}. It has: {', '.join(known)}.")
-            if not isinstance(value, int | float | np.number | np.bool_) or not math.isfinite(value):
+            if not isinstance(value, int | float | np.number | np.bool_) or not math.isfinite(
+                value
+            ):
                 raise UserError(f"{self.name} needs a finite number for {name}, not {value!r}.")
         if (regulariser := self.parameters.get("regulariser", 0)) < 0:
             raise UserError(f"regulariser must be at least 0, not {regulariser}.")
@@ -213,14 +218,17 @@ def _descent(optimiser: Callable[..., Any]) -> Callable[..., tuple[int, tuple]]:
     ) -> tuple[int, tuple]:
         """Change the weights in place. Returns the number of steps taken, and the state."""
         tally, weights, windows = work.tally, work.weights, len(work.chained)
-        taken, kept, settled = 0, 0, False
+        taken, kept, settled, batch = 0, 0, False, as_batch(work)
         while True:
             curves[1, taken], tally[SQUARES] = tally[ARITHMETIC], -1.0
-            if taken == curves.shape[1] - 1 or settled or tally[ARITHMETIC] >= budget:
-                curves[0, taken] = loss(as_batch(work).errors)
+            last = taken == curves.shape[1] - 1 or settled or tally[ARITHMETIC] >= budget
+            if not last:
+                tally[WINDOW] = taken % windows
+            if _UNCOMPILED:  # then the batch holds arrays, where a stand-in follows the work
+                batch = as_batch(work)
+            if last:
+                curves[0, taken] = loss(batch.errors)
                 return taken, state
-            tally[WINDOW] = taken % windows
-            batch = as_batch(work)
             result = _with_state(optimiser(batch, *state, *parameters))
             curves[0, taken], state = loss(batch.errors), result[1:]
             if not math.isfinite(curves[0, taken]):

@@ -50,7 +50,11 @@ def _systems(blocks: Ints, samples: int, smaller: bool, room: Floats) -> _System
         height, stacked = height + rows_for(size), stacked + rows_for(unknowns)
         most, whole = max(most, unknowns), whole or unknowns < size
         chunk = chunk if unknowns < size else min(DEPTH, samples + STRIP)
-    across, wide, side = padded(samples + STRIP if whole else STRIP), padded(height), padded(most + 1)
+    across, wide, side = (
+        padded(samples + STRIP if whole else STRIP),
+        padded(height),
+        padded(most + 1),
+    )
     a, b = height * across, height * across + chunk * wide
     c = b + stacked * side
     if len(room) < c + side + LINE:
@@ -118,7 +122,9 @@ def _solve_blocks(work: Work, damping: float, systems: _Systems, out: Floats) ->
             solve(system, n, solution)
             work.tally[ARITHMETIC] += n * n * n // 6 + n * n
         for w in range(size):
-            out[done + w] = dot(jacobian, top + w, solution, 0, 0, n) if n < size else solution[0, w]
+            out[done + w] = (
+                dot(jacobian, top + w, solution, 0, 0, n) if n < size else solution[0, w]
+            )
         done += size
 
 

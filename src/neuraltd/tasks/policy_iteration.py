@@ -78,7 +78,9 @@ def iterate_policy(
     for sweep in range(1, schedule.sweeps + 1):
         epsilon = 1.0 if schedule.random_first and sweep == 1 else schedule.epsilon
         batch, steps = task.collect(weights, streams, epsilon), schedule.iterations
-        fit = minimise(network, weights, batch, optimiser, steps, budget=schedule.budget, state=state)
+        fit = minimise(
+            network, weights, batch, optimiser, steps, budget=schedule.budget, state=state
+        )
         weights, state, diverged = fit.weights, fit.state, fit.diverged
         arithmetic[sweep:] += fit.arithmetic[-1]
         if diverged:
