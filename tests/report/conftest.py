@@ -72,7 +72,7 @@ def reports(folder):
         write_json("summary.json", {"claims": [first | counts | {"keeping_paper": kept}]})
         plain = {"name": "my plot", "files": ["reports/figures/my plot.png"], "experiments": []}
         report.main(
-            outdir=".",
+            config={"race": {"step": 0.1}},
             jobs={"race": 1},
             changes={"race.step": (0.1, 0.2)},
             datasets={"race": "results/race.nc"},

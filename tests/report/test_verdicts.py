@@ -25,8 +25,7 @@ def test_each_verdict_and_its_conclusion(race):
     assert verdicts == [REPLICATES, FAILS, DEPENDS, INCONCLUSIVE]
     assert found["depends"]["conclusion"] == "Holds with γ = 0.9; fails with γ = 0.99."
     assert (
-        found["wins"]["conclusion"]
-        == f"Holds ({10 ** -found['wins']['estimate']:.3g} times lower)."
+        found["wins"]["conclusion"] == f"Holds: {10 ** -found['wins']['estimate']:.3g} times lower."
     )
     assert found["wins"]["tuned"] == "step"
     assert "needs 10 seeds and this run has 3" in records(race(seeds=3))["wins"]["conclusion"]

@@ -21,9 +21,10 @@ from neuraltd.analysis.symbols import as_mathtext
 
 BLUE, ORANGE, GREEN, RED, PURPLE, BROWN, PINK, GREY, YELLOW, SKY = map(to_rgb, PALETTE)
 BLACK = (0.1, 0.1, 0.1)
-# These and the spare colours are from Paul Tol's muted and vibrant schemes.
+# These two and the spare colours are from Paul Tol's schemes.
 INDIGO, MAGENTA = to_rgb("#332288"), to_rgb("#aa4499")
 SPARE = ["#117733", "#882255", "#999933", "#44aa99", "#cc6677", "#663333", "#ee3377", "#225555"]
+USERS = ["#cc3311", "#00b8d4", "#7a5c00", "#6a00f4", "#6ab300", "#444444"]
 HEATMAP = "viridis"
 MOST_POINTS = 400
 symbols = as_mathtext
@@ -54,13 +55,16 @@ def label(name: str) -> str:
 
 
 def colour(name: str) -> tuple[float, float, float]:
-    """A method's colour. Plug-ins of one kind take the spare colours in turn, a user's last."""
+    """A method's colour. Plug-ins of one kind take the spare colours in turn, or the users'."""
     if name in COLOURS:
         return COLOURS[name]
     for kind in KINDS:
-        if name in (others := [other for other in plugins.files(kind) if other not in COLOURS]):
-            turn, place = divmod(others.index(name), len(SPARE))
-            red, green, blue = (1 - (1 - part) * 0.6**turn for part in to_rgb(SPARE[place]))
+        ours = {n: file.is_relative_to(plugins.CORE) for n, file in plugins.files(kind).items()}
+        if name in ours:
+            palette = SPARE if ours[name] else USERS
+            peers = [n for n in ours if ours[n] == ours[name] and n not in COLOURS]
+            turn, place = divmod(peers.index(name), len(palette))
+            red, green, blue = (1 - (1 - part) * 0.6**turn for part in to_rgb(palette[place]))
             return red, green, blue  # paler on each further turn
     return to_rgb(SPARE[zlib.crc32(str(name).encode()) % len(SPARE)])
 

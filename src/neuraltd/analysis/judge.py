@@ -6,7 +6,7 @@ import xarray as xr
 
 from neuraltd.analysis.claims import Claim, Summary
 from neuraltd.analysis.declarations import analysis_of, declared, marked_settings
-from neuraltd.analysis.numbers import listed
+from neuraltd.analysis.numbers import EQUAL, NO_DIFFERENCE, listed
 from neuraltd.analysis.statistics import Estimate
 from neuraltd.analysis.verdicts import FAILS, FEWEST_SEEDS, INCONCLUSIVE, REPLICATES, repeats
 from neuraltd.errors import UserError
@@ -39,7 +39,7 @@ def _in_words(summary: Summary, estimate: Estimate) -> Record:
     return {"plain": summary.plain(estimate.value), "plain_interval": f"{low} to {high}"}
 
 
-def conclusion(conditions: list[Record]) -> str:
+def conclusion(conditions: list[Record], limit: str = "") -> str:
     """One sentence on the judged conditions, which names only what decides the verdict.
 
     The parts of labels are separated by commas. A part that all labels share is dropped, and a
@@ -54,8 +54,10 @@ def conclusion(conditions: list[Record]) -> str:
     groups = {word: group for word, group in groups.items() if group}
     if len(groups) == 1:
         ends = [f(conditions, key=lambda c: c["estimate"] or 0)["plain"] for f in (min, max)]
-        clauses = [f"{next(iter(groups))} ({' to '.join(dict.fromkeys(ends))}"]
-        clauses[0] += f" in {len(conditions)} conditions)" if len(conditions) > 1 else ")"
+        where = f" in all {len(conditions)} conditions" * (len(conditions) > 1)
+        where = where.replace("all 2 ", "both ")
+        values = " to ".join(dict.fromkeys(ends))
+        clauses = [f"{next(iter(groups))}{where}: {values}" + f", against {limit}" * bool(limit)]
     else:
         parts = {w: [c["label"].split(", ") for c in group] for w, group in groups.items()}
         clauses = []
@@ -104,6 +106,11 @@ def judged(experiment: str, name: str, summary: Summary, data: xr.Dataset) -> Re
         for condition, estimate in zip(conditions, estimates, strict=True):
             condition["verdict"] = summary.threshold.verdict(estimate)
         deciding = [estimate for estimate in estimates if not estimate.control]
+        plain_threshold = summary.plain(summary.threshold.value)
+        # "40 times lower" needs no threshold beside it, if that is a tie.
+        limit = (
+            "" if plain_threshold in (EQUAL, NO_DIFFERENCE) else f"a threshold of {plain_threshold}"
+        )
         record |= figures_of(next(iter(deciding), NOTHING)) | {
             "source": "ours" if summary.ours else analysis_of(experiment).PAPER,
             "section": summary.section,
@@ -111,13 +118,13 @@ def judged(experiment: str, name: str, summary: Summary, data: xr.Dataset) -> Re
             "statement": summary.statement,
             "side": summary.threshold.side,
             "threshold": summary.threshold.value,
-            "plain_threshold": summary.plain(summary.threshold.value),
+            "plain_threshold": plain_threshold,
             "reason": summary.reason,
             "choice": summary.choice,
             "cause": summary.cause,
             "tuned": _tuned(experiment, name, summary),
             "verdict": summary.verdict(estimates),
-            "conclusion": conclusion([c for c in conditions if not c["control"]]),
+            "conclusion": conclusion([c for c in conditions if not c["control"]], limit),
             "repeats": repeats(summary.threshold, deciding),
         }
     return record | {"conditions": conditions}

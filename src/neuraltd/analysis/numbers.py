@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 
 UNBOUNDED = 1e100  # stands for infinity, which JSON cannot hold, in every Estimate
+EQUAL, NO_DIFFERENCE = "equal", "no difference"
 RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 BOUNDLESS_POWER = 50  # a ratio beyond this power of ten comes from a run that diverged
 
@@ -43,7 +44,7 @@ def power_of_ten(power: float) -> str:
 def log_ratio(power: float) -> str:
     """The log10 of a ratio: −1.6 as "39.8 times lower"."""
     if power == 0:
-        return "equal"
+        return EQUAL
     times = "infinitely" if abs(power) > BOUNDLESS_POWER else f"{number(10 ** abs(power))} times"
     return f"{times} {'higher' if power > 0 else 'lower'}"
 
@@ -63,7 +64,7 @@ def difference(name: str = "", more: str = "more", less: str = "less") -> Callab
 
     def plain(value: float) -> str:
         words = number(abs(value)), name, more if value > 0 else less
-        return " ".join(filter(None, words)) if value else "no difference"
+        return " ".join(filter(None, words)) if value else NO_DIFFERENCE
 
     return plain
 

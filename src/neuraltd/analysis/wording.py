@@ -25,6 +25,11 @@ def verdict_of(claim: Record) -> str:
     return OF_OURS.get(verdict, verdict) if claim["source"] == "ours" else verdict
 
 
+def chance(claim: Record) -> str:
+    """How likely a claim's verdict is to repeat on fresh seeds."""
+    return "over 99%" if claim["repeats"] > 0.99 else f"{claim['repeats']:.0%}"
+
+
 def by_source(claims: list[Record]) -> dict[str, list[Record]]:
     """Each paper's claims, the main ones first, and then our own."""
     sources = sorted(dict.fromkeys(c["source"] for c in claims), key="ours".__eq__)

@@ -36,23 +36,17 @@ def _copy_source(file: str, name: str, folder: Path) -> str:
     return url
 
 
-def _commands(outdir: str, changes: Record, folder: Path) -> tuple[str, str]:
+def _commands(config: Record | None, folder: Path) -> tuple[str, str]:
     """What stands before a target, and after it, in a command that runs under these settings."""
-    overrides: Record = {"outdir": outdir} if outdir != "." else {}
-    for key, (value, _) in changes.items():
-        *groups, leaf = key.split(".")
-        if groups[:1] != ["sensitivity"]:
-            node = overrides
-            for group in groups:
-                node = node.setdefault(group, {})
-            node[leaf] = value
-    heading = "# How this report's settings differ from the committed ones.\n"
-    write_text(file := folder / "overrides.yaml", heading + yaml.safe_dump(overrides))
+    file = folder / "settings.yaml"
+    if config:
+        text = yaml.safe_dump(json.loads(json.dumps(config)), sort_keys=False, allow_unicode=True)
+        write_text(file, f"# The config under which this report was built.\n{text}")
     if Path("Snakefile").exists():
         program = "envs/run snakemake" if Path("envs/run").exists() else "snakemake"
     else:
         program = "neuraltd reproduce"
-    options = f" --configfile {shlex.quote(os.path.relpath(file))}" if overrides else ""
+    options = f" --configfile {shlex.quote(os.path.relpath(file))}" if config else ""
     return f"{program} --cores 8", options
 
 
@@ -139,7 +133,7 @@ def _plain_figure(figure: Record, folder: Path) -> Record:
 
 
 def main(
-    outdir: str,
+    config: Record | None,
     jobs: dict[str, int],
     changes: Record,
     datasets: dict[str, str],
@@ -150,7 +144,10 @@ def main(
     output: str,
     tables: list[str],
 ) -> None:
-    """Write `output` and the CSV and LaTeX `tables`, and beside them sources/ and overrides.yaml."""
+    """Write `output` and the CSV and LaTeX `tables`, and beside them sources/ and settings.yaml.
+
+    `config` is the whole config, or None if it is the committed one.
+    """
     claims, summaries = map(read_json, statistics)
     for file, table in zip(tables, (as_csv, as_latex), strict=True):
         write_text(file, table(claims))
@@ -183,7 +180,7 @@ def main(
         papers=papers(),
         readings=_other_readings(sensitivity, claims),
         own_readings=sensitivity["own"],
-        command=_commands(outdir, changes, folder),
+        command=_commands(config, folder),
         jobs=jobs,
         changes=changes,
         fewest_seeds=FEWEST_SEEDS,

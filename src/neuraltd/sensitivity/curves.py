@@ -1,6 +1,7 @@
 """The job that pools the studies into one specification curve per claim.
 
-It also picks, for each claim of a paper that the main run does not replicate, the reading to run again.
+It also picks, for each claim of a paper that the main run does not replicate, the reading to
+run again.
 """
 
 import json

@@ -40,8 +40,7 @@ def specification_curve(curve: Record) -> Figure:
         for choice in dict.fromkeys([*chosen[0].keys() & {KEEPS}, *curve["influence"], *chosen[0]])
         for value in sorted({choices[choice] for choices in chosen})
     ]
-    heights = [KEEPS = "keeps what the paper states"
-TOP, ROW * max(len(rows), 1)]
+    heights = [TOP, ROW * max(len(rows), 1)]
     total = sum(heights) + MARGIN
     figure = Figure(figsize=(width(), total))
     box = {"left": 0.33, "right": 0.99, "bottom": 0.45 / total, "top": 1 - 0.3 / total}
