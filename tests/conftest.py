@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 import yaml
 from hypothesis import settings
+from snakemake.utils import update_config
 
 from neuraltd.config.checked import resolved
 from neuraltd.config.nested import merged
@@ -33,36 +34,43 @@ class Project:
 
     @classmethod
     def copy(cls, root, experiments=None):
-        """The whole project or, at quick scale in config.yaml itself, only some experiments."""
-        for folder in ("src", "workflow", "envs"):
-            ignore = shutil.ignore_patterns("__pycache__")
-            shutil.copytree(ROOT / folder, root / folder, ignore=ignore)
+        """The whole project or, at quick scale in config.yaml itself, with some experiments."""
+        for folder in ("src", "workflow", "envs", "docs"):
+            shutil.copytree(ROOT / folder, root / folder)
         (root / "reports").mkdir()
         for file in [ROOT / "Snakefile", ROOT / "config.yaml", *ROOT.glob("reports/expected*")]:
             shutil.copy(file, root / file.relative_to(ROOT))
-        project = cls(root)
         if experiments:
-            project._keep_only(experiments)
-        return project
+            config = read_yaml(ROOT / "config.yaml")
+            update_config(config, read_yaml(ROOT / "workflow/quick.yaml"))
+            config |= {"outdir": ".", "reference": "expected.json", "experiments": experiments}
+            (root / "config.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
+        return cls(root)
 
-    def _keep_only(self, experiments):
-        full = read_yaml(ROOT / "config.yaml")
-        quick = merged(full, read_yaml(ROOT / "workflow/quick.yaml"))
-        config = {key: full[key] for key in ("outdir", "seed", "reference")}
-        config |= {name: quick[name] for name in experiments}
-        (self.root / "config.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
-        rules = self.root / "workflow/rules/figures.smk"
-        for run in list(self.root.glob("src/neuraltd/experiments/*/run.py")):
-            if (name := run.parent.name) not in experiments:
-                shutil.rmtree(run.parent)
-                rule = rf'use rule draw as \w+ with:\s+output:\s+figure\("{name}",.*\n'
-                rules.write_text(re.sub(rule, "", rules.read_text()))
+    @classmethod
+    def toy(cls, root):
+        """A checkout with two tiny experiments in numpy in place of ours, so that it starts fast.
+
+        They are the example project's `random_walk`, and `coin` from tests/data/toy.
+        """
+        project = cls.copy(root)
+        for run in list(root.glob("src/neuraltd/experiments/*/run.py")):
+            shutil.rmtree(run.parent)
+        for rules in root.glob("workflow/rules/*.smk"):
+            if rules.stem not in ("common", "training", "report", "sensitivity"):
+                rules.write_text("")
+        for reference in root.glob("reports/expected*"):
+            reference.unlink()
+        for folder in ("experiments", "rules"):
+            shutil.copytree(ROOT / "examples/own_project" / folder, root / folder)
+        shutil.copytree(ROOT / "tests/data/toy", root, dirs_exist_ok=True)
+        return project
 
     def start(self, *arguments, cores=2, env=None, **options):
         return subprocess.Popen(
             [sys.executable, "-m", "snakemake", "--cores", str(cores), *map(str, arguments)],
             cwd=self.root,
-            env=os.environ | (env or {}),
+            env=os.environ | {"PYTHONDONTWRITEBYTECODE": ""} | (env or {}),
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
@@ -77,9 +85,9 @@ class Project:
         return output
 
     def jobs(self, *arguments, **options):
-        """The jobs that ran: rules by name, and training as `experiment first-last`."""
+        """The jobs that ran: rules by name, and training as `experiment-method first-last`."""
         output = self.run(*arguments, **options)
-        trained = re.findall(r"^ +output: .*jobs/(\w+)-\w+/(\d+-\d+)\.nc$", output, re.MULTILINE)
+        trained = re.findall(r"^ +output: .*jobs/(\S+)-\w+/(\d+-\d+)\.nc$", output, re.MULTILINE)
         rules = set(re.findall(r"^(?:local)?rule (\w+):$", output, re.MULTILINE))
         return rules - {"train", "all"} | {" ".join(batch) for batch in trained}
 
@@ -139,10 +147,10 @@ def quick(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def finished(tmp_path_factory):
-    """A project of two small experiments, fully built."""
+    """The toy project, fully built."""
 
     def build(root):
-        Project.copy(root, ["two_state", "baird"]).run()
+        Project.toy(root).run()
 
     return built_once(tmp_path_factory, "finished", build)
 

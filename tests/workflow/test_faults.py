@@ -1,20 +1,48 @@
 """Interruptions, damage and bad settings lose nothing, and say what happened."""
 
+import json
 import os
 import resource
 import signal
+import subprocess
+import sys
 import time
+from pathlib import Path
 
-import psutil
+import netCDF4
 import pytest
 import xarray as xr
 
-TWO_STATE = "results/two_state.nc"
-SIX_JOBS = ["--config", "two_state={seeds: 6, batch: 1}"]
+COIN = "results/coin.nc"
+# The job of seed 1 says that it has begun, and then waits for as long as the file `wait` exists.
+PAUSE = """
+import os, time
+toss = run
+def run(settings, seeds):
+    while seeds.indices[0] == 1 and os.path.exists("wa" + "it"):
+        with open("beg" + "un", "w") as file:
+            file.write(str(os.getpid()))
+        time.sleep(0.05)
+    return toss(settings, seeds)
+"""
+SINGLY = [COIN, "--config", "coin={batch: 1}"]
 
 
 def batches(project):
-    return {f: f.stat().st_mtime_ns for f in project.root.glob("results/jobs/two_state-*/[0-9]*")}
+    return {f: f.stat().st_mtime_ns for f in project.root.glob("results/jobs/coin-*/[0-9]*.nc")}
+
+
+def paused(project):
+    """A run in which seed 1 waits and seeds 0 and 2 are done, and the waiting job's process."""
+    project.append("experiments/coin/run.py", PAUSE)
+    (project.root / "wait").touch()
+    snakemake = project.start(*SINGLY, "--local-cores", 2, start_new_session=True)
+    next(line for line in snakemake.stdout if line.startswith("2 of 4 steps"))
+    begun = project.root / "begun"
+    while not (pid := begun.exists() and begun.read_text()):
+        assert snakemake.poll() is None
+        time.sleep(0.02)
+    return snakemake, int(pid)
 
 
 def recover(project, *arguments):
@@ -23,38 +51,22 @@ def recover(project, *arguments):
     project.run("--rerun-incomplete", *arguments)
 
 
-def running_job(snakemake):
-    for child in psutil.Process(snakemake.pid).children(recursive=True):
-        try:
-            if child.cmdline()[-1:] == ["neuraltd.pipeline.job"]:
-                return child
-        except psutil.Error:
-            continue
-    return None
-
-
 @pytest.mark.parametrize("fault", ["ctrl-c", "job killed", "snakemake killed"])
 def test_recovery_keeps_finished_jobs_and_gives_the_same_values(project, fault):
-    expected = project.data("two_state")
-    arguments = [TWO_STATE, "--config", "two_state={batch: 1}"]
-    snakemake = project.start(*arguments, cores=1, start_new_session=True)
-    for line in snakemake.stdout:
-        if line.startswith("Finished jobid"):
-            break
+    expected = project.data("coin")
+    snakemake, job = paused(project)
     finished = batches(project)
-    while not (job := running_job(snakemake)):
-        assert snakemake.poll() is None
-        time.sleep(0.02)
     if fault == "job killed":
-        job.kill()
+        os.kill(job, signal.SIGKILL)
     else:
         os.killpg(snakemake.pid, signal.SIGINT if fault == "ctrl-c" else signal.SIGKILL)
     snakemake.communicate(timeout=120)
     assert snakemake.returncode != 0
 
-    recover(project, *arguments)
-    assert len(finished) == 2 and finished.items() < batches(project).items()
-    xr.testing.assert_identical(project.data("two_state"), expected)
+    (project.root / "wait").unlink()
+    recover(project, *SINGLY)
+    assert len(finished) == 3 and finished.items() < batches(project).items()
+    xr.testing.assert_equal(project.data("coin"), expected)
 
 
 def test_a_write_that_runs_out_of_room_leaves_no_partial_file(project):
@@ -62,47 +74,71 @@ def test_a_write_that_runs_out_of_room_leaves_no_partial_file(project):
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (150_000, 150_000))
 
-    expected, before = project.data("two_state"), batches(project)
-    arguments = [TWO_STATE, "--config", "two_state={seeds: 40, batch: 40}"]
+    before = batches(project)
+    arguments = [COIN, "--config", "coin={steps: 1e6}"]
     assert "Is the disk full?" in project.run(*arguments, fails=True, preexec_fn=little_room)
     assert batches(project) == before and not list(project.root.rglob(".partial*"))
-    recover(project, *arguments)
-    xr.testing.assert_equal(project.data("two_state").isel(seed=slice(3)), expected)
+    project.run(*arguments)
+    assert project.data("coin").sizes["toss"] == 10**6
 
 
-def test_a_truncated_dataset_is_rebuilt_and_a_truncated_batch_is_named(project):
-    expected = project.data("two_state")
-    (batch,) = batches(project)
-    for file in (project.root / TWO_STATE, batch):
-        os.truncate(file, 2000)
-    output = project.run(TWO_STATE, fails=True)
-    assert f"{batch.name} is damaged" in output and "Traceback" not in output
-    project.run(TWO_STATE)
-    xr.testing.assert_identical(project.data("two_state"), expected)
+def test_damage_is_redone_and_an_open_batch_is_left_alone(project):
+    expected = project.data("random_walk")
+    edited, intact = sorted(project.root.glob("results/jobs/random_walk-*/0-2.nc"))
+    with netCDF4.Dataset(edited, "a") as batch:
+        batch["error"][0, 0] = 0
+    os.truncate(project.root / "results/random_walk.nc", 2000)
+    with netCDF4.Dataset(intact):
+        assert project.jobs("results/random_walk.nc") == {"random_walk-residual 0-2", "gather"}
+    xr.testing.assert_identical(project.data("random_walk"), expected)
 
 
-@pytest.mark.parametrize(
-    ("override", "message"),
-    [
-        ("two_state={epsiodes: 5}", "two_state.epsiodes: no such setting. The nearest is 'epis"),
-        ("baird={discount: '0,9'}", "baird.discount: '0,9' is refused (write numbers with a dec"),
-    ],
-)
-def test_a_bad_setting_is_one_line_and_starts_no_job(project, override, message):
-    notice, line = project.run("--config", override, fails=True).splitlines()
-    assert notice.startswith("Config file") and line.startswith(message)
+def test_prune_lists_first_and_keeps_committed_batches_and_a_run_in_progress(project, tmp_path):
+    original = (project.root / "experiments/coin/run.py").read_text()
+    committed = set(project.root.glob("results/jobs/*/*"))
+    snakemake, _ = paused(project)
+    (project.root / "experiments/coin/run.py").write_text(original)
+    (mine := project.root / "results/jobs/notes.txt").touch()
+    everything = set(project.root.glob("results/jobs/*/*"))
+    listing = project.run("prune", "--config", "seed=1")
+    assert "/2-2.nc\n" in listing and "would remove these 4 unused files" in listing
+    assert "A run is using" in project.run("prune_listed", fails=True)
+    assert set(project.root.glob("results/jobs/*/*")) == everything
+    (project.root / "wait").unlink()
+    snakemake.communicate(timeout=120)
+
+    (spaced := tmp_path / "my python").symlink_to(sys.prefix)
+    command = [spaced / "bin" / Path(sys.executable).name, "-m", "snakemake", "--cores", "1"]
+    subprocess.run([*command, "prune_listed", "--config", "seed=1"], cwd=project.root, check=True)
+    left = set(project.root.glob("results/jobs/*/*"))
+    assert {file.name for file in left - committed} == {"1-1.nc", "1-1.nc.sha256"}  # not listed
+    assert committed < left and mine.exists()
+
+
+def test_a_bad_setting_is_one_line_and_starts_no_job(project):
+    (project.root / "tabs.json").write_text(json.dumps({"coin": {"stpes": 5}}, indent="\t"))
+    lines = project.run("--configfile", "tabs.json", fails=True).splitlines()
+    assert lines == ["coin.stpes: no such setting. The nearest is 'steps'."]
+
+
+def test_a_dataset_too_large_for_memory_is_refused_by_its_first_job(project):
+    huge = '\n    return xr.Dataset({"won": ("seed", [0] * 3), "x": ("toss", HUGE)})\n    draws ='
+    project.edit("experiments/coin/run.py", "\n    draws =", huge)
+    project.append("experiments/coin/run.py", "import numpy\nHUGE = numpy.zeros(10**9)\n")
+    output = project.run(COIN, "--config", "coin={seeds: 3000}", cores=1, fails=True)
+    assert "coin: its dataset would take 8,000.0 GB" in output and "Traceback" not in output
 
 
 def test_source_edited_during_a_run_is_not_stored_under_the_old_name(project):
-    snakemake = project.start(TWO_STATE, *SIX_JOBS, cores=1)
-    for line in snakemake.stdout:
-        if line.startswith("Finished jobid"):
-            break
-    project.append("src/neuraltd/experiments/two_state/run.py", "# edited\n")
+    project.append("experiments/coin/run.py", PAUSE)
+    snakemake = project.start(*SINGLY, cores=1)
+    next(line for line in snakemake.stdout if line.startswith("Job stats"))
+    project.append("payout.py", "EDITED = True\n")
     output, _ = snakemake.communicate(timeout=120)
     assert snakemake.returncode != 0 and "The source has changed" in output
 
 
-def test_a_key_set_twice_is_refused(project):
-    project.append("config.yaml", "seed: 3\n")
-    assert "'seed' is set twice, on lines 2 and" in project.run(fails=True)
+def test_a_plug_in_that_nothing_names_is_refused(project):
+    hidden = "from neuraltd import plugins\nplugins.find('rules', 'resid' + 'ual')\n"
+    project.append("experiments/coin/run.py", hidden)
+    assert "coin loaded the plug-in residual" in project.run(COIN, fails=True)

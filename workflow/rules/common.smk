@@ -277,7 +277,9 @@ def reference(experiments):
 def changes():
     """How these settings differ from the package's."""
     settings = {name: SETTINGS[name] for name in CHOSEN}
-    return changed_settings(HOME / "reports" / "expected.json", CONFIG.general.seed, settings)
+    found = changed_settings(HOME / "reports" / "expected.json", CONFIG.general.seed, settings)
+    shown = {"experiments": (CONFIG.general.experiments, "all"), "figure_width": (WIDTH, 7)}
+    return found | {name: pair for name, pair in shown.items() if pair[0] != pair[1]}
 
 
 def sensitivity_facts():
@@ -291,7 +293,7 @@ def report_facts():
     """What index.html shows besides its input files."""
     summary = Path(REPORTS, "sensitivity.json")
     own = summary.exists() and keys.is_current(key_file("sensitivity", sensitivity_facts()))
-    summary = summary if own else HOME / "docs" / "sensitivity.json"
+    summary = summary if own else os.path.relpath(HOME / "docs" / "sensitivity.json")
     return {
         "outdir": str(OUTDIR),
         "jobs": {name: len(batches(name)) for name in CHOSEN},
@@ -300,7 +302,6 @@ def report_facts():
         "figures": drawn_figures(CHOSEN),
         "other_figures": other_figures(CHOSEN),
         "sensitivity": {"summary": str(summary), "own": own},
-        "width": WIDTH,
     }
 
 
