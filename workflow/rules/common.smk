@@ -277,9 +277,7 @@ def reference(experiments):
 def changes():
     """How these settings differ from the package's."""
     settings = {name: SETTINGS[name] for name in CHOSEN}
-    found = changed_settings(HOME / "reports" / "expected.json", CONFIG.general.seed, settings)
-    shown = {"experiments": (CONFIG.general.experiments, "all"), "figure_width": (WIDTH, 7)}
-    return found | {name: pair for name, pair in shown.items() if pair[0] != pair[1]}
+    return changed_settings(HOME / "reports" / "expected.json", CONFIG.general.seed, settings)
 
 
 def sensitivity_facts():
@@ -295,7 +293,7 @@ def report_facts():
     own = summary.exists() and keys.is_current(key_file("sensitivity", sensitivity_facts()))
     summary = summary if own else os.path.relpath(HOME / "docs" / "sensitivity.json")
     return {
-        "outdir": str(OUTDIR),
+        "config": None if complete == over_defaults({}) else complete,
         "jobs": {name: len(batches(name)) for name in CHOSEN},
         "changes": changes(),
         "datasets": CHOSEN,
