@@ -6,12 +6,25 @@ centre, and the centre now and then leads back out, so that one long roll-out vi
 
 import numpy as np
 
-from neuraltd.core.types import Floats, Ints
+from neuraltd.core.environments import environment
+from neuraltd.core.types import Floats
 
+LABEL = "Baird's star"
 N_STATES = 7
 CENTRE = N_STATES - 1
 STAY = 0.94
 """The usual probability that the centre leads to itself."""
+
+
+@environment(starts=lambda rng, count: rng.integers(N_STATES, size=count), actions=[0], step_limit=1000)
+def baird(
+    state: Floats, action: Floats, draw: Floats, *, stay: float = STAY
+) -> tuple[tuple[Floats], Floats, bool]:
+    """States are numbered from 0, with the centre last. A step from the centre earns 1."""
+    in_centre = state[0] == CENTRE
+    leaves = in_centre & (draw < 1 - stay)
+    outer = np.floor(CENTRE * (draw / np.where(leaves, 1 - stay, 1.0)))
+    return (np.where(leaves, outer, CENTRE),), np.where(in_centre, 1.0, 0.0), False
 
 
 def transition_matrix(stay: float = STAY) -> Floats:
@@ -29,9 +42,14 @@ def rewards() -> Floats:
 
 
 def exact_values(discount: float, stay: float = STAY) -> Floats:
-    """The solution of Bellman's equation V = r + γPV (Eq. 2)."""
-    bellman = np.eye(N_STATES) - discount * transition_matrix(stay)
-    return np.asarray(np.linalg.solve(bellman, rewards()), dtype=np.float64)
+    """The solution of Bellman's equation V = r + γPV (Eq. 2). An outer state has γ V(centre)."""
+    centre = 1 / (1 - discount * stay - discount * discount * (1 - stay))
+    return np.where(np.arange(N_STATES) == CENTRE, centre, discount * centre)
+
+
+# The former interface.
+# ruff: noqa: E402, F811, I001
+from neuraltd.core.types import Ints
 
 
 def roll_out(rng: np.random.Generator, start: int, steps: int, stay: float = STAY) -> Ints:
