@@ -1,12 +1,15 @@
 """The registered environments, used as through Gymnasium."""
 
+import copy
+import pickle
+
 import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
+from neuraltd.core import arm
 from neuraltd.core.environments import baird
-from neuraltd.core.environments import octopus_model as model
 
 ARM, TWO_STATE, STAR = (f"neuraltd/{name}-v0" for name in ("OctopusArm", "TwoState", "BairdStar"))
 NEAR = {"goal": (7.0, 0.45), "max_steps": 8}
@@ -31,6 +34,48 @@ def test_touching_terminates_and_the_time_limit_truncates():
     assert env.step(np.zeros(32))[1:4] == (10.0, True, False)
 
 
+def episode_length(env):
+    env.reset()
+    action = 0 * env.action_space.sample()
+    return next((n for n in range(1, 1300) if np.all(env.step(action)[3])), None)
+
+
+@pytest.mark.parametrize(
+    ("options", "limit"),
+    [
+        ({}, 1000),
+        ({"max_episode_steps": 1200}, 1200),
+        ({"max_episode_steps": 5}, 5),
+        ({"max_episode_steps": -1}, None),
+        ({"max_steps": 1200}, 1200),
+        ({"max_steps": 5}, 5),
+        ({"max_steps": 5, "max_episode_steps": 7}, 5),
+        ({"max_steps": 7, "max_episode_steps": 5}, 5),
+    ],
+)
+def test_the_time_limit_is_the_one_asked_for(options, limit):
+    single, native = gym.make(ARM, **options), gym.make_vec(ARM, 2, **options)
+    for env in single, native, gym.make(single.spec), gym.make(STAR, **options):
+        assert env.spec.max_episode_steps == episode_length(env) == limit
+    assert episode_length(gym.make_vec(ARM, 1, vectorization_mode="sync", **options)) == limit
+
+
+def test_the_registered_limits_are_those_of_the_plug_ins():
+    for name in ARM, TWO_STATE:
+        assert gym.spec(name).max_episode_steps == gym.make(name).unwrapped.compiled()[0].step_limit
+    assert gym.spec(STAR).max_episode_steps == baird.baird.step_limit
+
+
+def test_a_copy_of_the_arm_goes_on_alike():
+    env, action = gym.make(ARM, actions="discrete", action_set=[7, 0]), 1
+    env.reset()
+    env.step(0)
+    copies = copy.deepcopy(env), pickle.loads(pickle.dumps(env))
+    expected = env.step(action)[0]
+    for other in copies:
+        np.testing.assert_array_equal(other.step(action)[0], expected)
+
+
 def test_a_given_state_is_continued_exactly_from_any_kind_of_array():
     env, action = gym.make(ARM), np.arange(32) / 32
     env.reset()
@@ -38,7 +83,7 @@ def test_a_given_state_is_continued_exactly_from_any_kind_of_array():
     for given in action.tolist(), action.astype(np.float32), np.repeat(action, 2)[::2]:
         np.testing.assert_array_equal(env.reset(options={"state": middle.tolist()})[0], middle)
         np.testing.assert_array_equal(env.step(given)[0], last)
-    np.testing.assert_array_equal(env.reset()[0], model.initial_state())
+    np.testing.assert_array_equal(env.reset()[0], arm.initial_state())
 
 
 @pytest.mark.parametrize("actions", ["continuous", "discrete"])
@@ -103,6 +148,11 @@ def started(name, **options):
         (lambda: gym.make(ARM, actions="six"), "actions"),
         (lambda: gym.make(ARM, goal=[1, 2, 3]), "goal"),
         (lambda: gym.make(ARM, max_steps=0), "max_steps"),
+        (lambda: gym.make(ARM, action_set="six"), "action_set"),
+        (lambda: gym.make(ARM, action_set=[0, 8]), "action_set"),
+        (lambda: gym.make(ARM, action_set=[1, 1]), "action_set"),
+        (lambda: gym.make(ARM, action_set=[]), "action_set"),
+        (lambda: gym.make_vec(ARM, 2, max_episode_steps=0), "max_episode_steps"),
         (lambda: gym.make(STAR, stay=2), "stay"),
         (lambda: started(ARM).step(np.zeros(33)), "action"),
         (lambda: started(ARM).step(np.full(32, np.nan)), "action"),

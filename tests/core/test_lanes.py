@@ -8,7 +8,6 @@ import pytest
 from neuraltd.engine.block import Block, rows
 from neuraltd.engine.compiled import kernel
 from neuraltd.engine.lanes import any_lane, where
-from neuraltd.engine.tanh import tanh
 
 
 def arithmetic(block):
@@ -45,7 +44,7 @@ def test_a_field_cannot_be_swapped_for_an_array_that_kernels_would_not_see():
 def tanh_of_rows(block, values):
     lanes = rows(values, block.like[:])
     for row in range(len(values)):
-        lanes[row] = tanh(lanes[row])
+        lanes[row] = np.tanh(lanes[row])
 
 
 def tanh_of(x):
@@ -66,4 +65,4 @@ def test_tanh_keeps_nan_and_saturates_at_infinity():
     result = tanh_of([np.nan, np.inf, -np.inf, 1e308, -20.0, 0.0, -0.0, 0.5])
     np.testing.assert_array_equal(result[:7], [np.nan, 1, -1, 1, -1, 0, 0])
     assert np.signbit(result[6])
-    assert result[7] == pytest.approx(tanh(0.5), rel=1e-15)
+    assert result[7] == pytest.approx(np.tanh(0.5), rel=1e-15)

@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 from matplotlib.path import Path as Outline
 
-from neuraltd.core.environments import octopus_model as model
-from neuraltd.core.environments.octopus import feel_for_goal, make_arms, step
+from neuraltd.core import arm as model
+from neuraltd.core.arm_physics import touches
+from neuraltd.core.environments.octopus import octopus
+from neuraltd.engine.environments import step_all
 
 ACTION, STATE = slice(1, 33), slice(33, 115)
 
@@ -20,8 +22,7 @@ def transitions(name):
 
 
 def stepped(states, actions):
-    states, touched = states.copy(), np.zeros(len(states), dtype=bool)
-    step(make_arms(), states, actions.copy(), np.array(model.GOAL), touched)
+    states, _, touched = step_all(octopus, states, actions)
     return states, touched
 
 
@@ -56,19 +57,36 @@ def test_an_arm_is_unaffected_by_its_lane_and_neighbours():
     assert not touched[1::2].any()
 
 
+def test_plain_numpy_gives_the_same_for_one_arm_and_for_many():
+    before, after = transitions("octopus_simulator.csv")
+    states, rewards, touched = octopus(before[:, STATE].T.copy(), after[:, ACTION].T)
+    np.testing.assert_allclose(states.T, after[:, STATE], rtol=0, atol=1e-7)
+    np.testing.assert_array_equal(touched, after[:, -1])
+    np.testing.assert_array_equal(rewards, np.where(after[:, -1], 10, -0.01))
+    state, _, _ = octopus(before[-1, STATE].copy(), after[-1, ACTION])
+    np.testing.assert_allclose(state, after[-1, STATE], rtol=0, atol=1e-7)
+
+
 def test_touching_agrees_with_matplotlib():
-    arms = make_arms()
-    arms.state[:] = transitions("octopus_simulator.csv")[1][-8:, STATE].T
+    states = transitions("octopus_simulator.csv")[1][-8:, STATE]
     goals = np.random.default_rng(0).uniform([-1, -1], [9, 4], (500, 2))
     corners = [[i, i + 1, 20 - i, 21 - i] for i in range(model.COMPARTMENTS)]
     expected = [
         np.any([Outline(quad).contains_points(goals) for quad in outline[corners]], axis=0)
-        for outline in model.outline(arms.state.T)
+        for outline in model.outline(states)
     ]
     assert np.sum(expected) > 100
-    for goal, inside in zip(goals, np.transpose(expected), strict=True):
-        feel_for_goal(arms, *goal)
-        np.testing.assert_array_equal(arms.touched, inside)
+    np.testing.assert_array_equal(touches(states.T[..., None], goals.T), expected)
+
+
+def test_the_bearing_counts_whole_turns_anticlockwise():
+    rest, bearing = model.initial_state(), 0.0
+    points = (rest[2::4] - model.PIVOT_X) + 1j * rest[3::4]
+    for angle in [*range(9), *range(9, -9, -1)]:
+        turned, state = points * np.exp(1j * angle), rest.copy()
+        state[2::4], state[3::4] = turned.real + model.PIVOT_X, turned.imag
+        bearing = model.bearing(state, bearing)
+        assert bearing == pytest.approx(angle)
 
 
 @pytest.mark.parametrize(
@@ -78,6 +96,7 @@ def test_touching_agrees_with_matplotlib():
         ("muscles", 5, [19, 22, 25, 28, 31]),
         ("with_torques", 1, [1]),
         ("with_torques", 5, [17, 20, 23, 26, 29]),
+        ([7, 0, 3, 1, 2, 6], 2, [3, 6, 9, 12, 15]),
     ],
 )
 def test_discrete_actions(action_set, index, entries):

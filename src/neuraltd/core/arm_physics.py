@@ -168,6 +168,8 @@ def touches(state: Floats, goal: tuple[float, float]) -> Bools:
     for i in range(COMPARTMENTS):
         b = _from_goal(_node(state, UPPER + 4 * i), goal)
         c = _from_goal(_node(state, LOWER + 4 * i), goal)
-        windings += abs(_crossing(a, b) + _crossing(b, c) + _crossing(c, d) + _crossing(d, a))
+        windings = windings + abs(
+            _crossing(a, b) + _crossing(b, c) + _crossing(c, d) + _crossing(d, a)
+        )
         a, d = b, c
     return windings > 0

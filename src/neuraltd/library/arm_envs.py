@@ -1,17 +1,22 @@
 """The octopus arm as a Gymnasium environment, single and vectorised. See docs/arm.md."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, ClassVar, Literal
 
 import gymnasium as gym
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
-from neuraltd.core.environments import octopus
-from neuraltd.core.environments import octopus_model as model
-from neuraltd.core.environments.octopus_model import ACTION_SIZE, STATE_SIZE
+from neuraltd.core import arm
+from neuraltd.core.arm import ACTION_SIZE, STATE_SIZE
+from neuraltd.core.environments import Environment
+from neuraltd.core.environments.octopus import octopus
 from neuraltd.core.types import Bools, Floats
+from neuraltd.engine.environments import Simulator
 from neuraltd.library.checks import floats, whole
 from neuraltd.library.gym_checks import indices, known_options, one_of
 
@@ -28,8 +33,8 @@ def _picture(state: Floats, goal: Floats) -> NDArray[np.uint8]:
     canvas = FigureCanvasAgg(Figure(figsize=(4, 4), dpi=PIXELS / 4, facecolor="white"))
     axes = canvas.figure.add_axes((0, 0, 1, 1), xlim=(-VIEW, VIEW), ylim=(-VIEW, VIEW))
     axes.set_axis_off()
-    axes.axhspan(-VIEW, model.SURFACE, color="#e3f1fa", linewidth=0)
-    axes.fill(*model.outline(state).T, color="#0173b2")
+    axes.axhspan(-VIEW, arm.SURFACE, color="#e3f1fa", linewidth=0)
+    axes.fill(*arm.outline(state).T, color="#0173b2")
     axes.plot(*goal, "*", color="#d55e00", markersize=10)
     canvas.draw()
     return np.asarray(canvas.buffer_rgba())[..., :3].copy()
@@ -42,16 +47,19 @@ class _Arms:
         self,
         count: int,
         actions: str,
-        action_set: str,
+        action_set: str | Sequence[int],
         goal: ArrayLike,
-        max_steps: int,
+        max_steps: int | None,
         render_mode: str | None,
     ) -> None:
         self._discrete = one_of("actions", actions, ("continuous", "discrete")) == "discrete"
-        self._choices = model.discrete_actions(one_of("action_set", action_set, model.ACTION_SETS))
+        self._choices = arm.discrete_actions(action_set)
         self.render_mode = one_of("render_mode", render_mode, (None, "rgb_array"))
-        self.goal, self.max_steps = goal, whole("max_steps", max_steps)
-        self._block, self._rest = octopus.make_arms(), model.initial_state()
+        self.goal, self.max_steps = (
+            goal,
+            None if max_steps is None else whole("max_steps", max_steps),
+        )
+        self._simulate, self._rest = Simulator(octopus), arm.initial_state()
         self._states = np.tile(self._rest, (count, 1))
         self._steps = np.zeros(count, dtype=np.int64)
 
@@ -63,6 +71,11 @@ class _Arms:
     @goal.setter
     def goal(self, point: ArrayLike) -> None:
         self._goal = floats("goal", point, (2,))
+
+    def compiled(self) -> tuple[Environment, dict[str, float], Floats | None, int | None]:
+        """The plug-in, its parameters, the discrete actions if those are used, and `max_steps`."""
+        parameters = {"goal_x": self._goal[0], "goal_y": self._goal[1]}
+        return octopus, parameters, self._choices if self._discrete else None, self.max_steps
 
     def _spaces(self) -> tuple[gym.Space, gym.Space]:
         observations = gym.spaces.Box(-np.inf, np.inf, (STATE_SIZE,), np.float64)
@@ -77,21 +90,20 @@ class _Arms:
 
     def _advance(self, activations: Floats) -> tuple[Floats, Bools, Bools]:
         """Each arm's reward, and whether it has terminated or been truncated."""
-        touched = np.empty(len(self._states), dtype=np.bool_)
-        octopus.step(self._block, self._states, activations, self._goal, touched)
+        goal = tuple(self._goal.tolist())
+        self._states, rewards, touched = self._simulate(self._states, activations, None, goal)
         self._steps += 1
-        rewards = np.where(touched, model.GOAL_REWARD, model.STEP_REWARD)
-        return rewards, touched, (self._steps >= self.max_steps) & ~touched
+        return rewards, touched, (self._steps >= (self.max_steps or np.inf)) & ~touched
 
 
 class OctopusArmEnv(_Arms, gym.Env):
     """Touch the goal with any part of the arm: +10 ends the episode, and other steps cost 0.01.
 
     Args:
-        actions: "continuous" (32 values in [0, 1]) or "discrete" (six).
-        action_set: the six, "muscles" or "with_torques".
+        actions: "continuous" (32 values in [0, 1]) or "discrete".
+        action_set: the discrete ones: "muscles", "with_torques", or a list of numbers from 0 to 7.
         goal: the point (x, y).
-        max_steps: the episode is truncated after this many steps.
+        max_steps: a time limit, in place of the one that `gymnasium.make` adds by default.
 
     `reset` takes the options "state" (82 values, for this episode) and "goal" (from now on).
     """
@@ -101,9 +113,9 @@ class OctopusArmEnv(_Arms, gym.Env):
     def __init__(
         self,
         actions: Literal["continuous", "discrete"] = "continuous",
-        action_set: Literal["muscles", "with_torques"] = "muscles",
-        goal: ArrayLike = model.GOAL,
-        max_steps: int = model.STEP_LIMIT,
+        action_set: str | Sequence[int] = "muscles",
+        goal: ArrayLike = arm.GOAL,
+        max_steps: int | None = None,
         render_mode: str | None = None,
     ) -> None:
         super().__init__(1, actions, action_set, goal, max_steps, render_mode)
@@ -141,17 +153,33 @@ class OctopusArmVectorEnv(_Arms, VectorEnv):
         self,
         num_envs: int = 1,
         actions: Literal["continuous", "discrete"] = "continuous",
-        action_set: Literal["muscles", "with_torques"] = "muscles",
-        goal: ArrayLike = model.GOAL,
-        max_steps: int = model.STEP_LIMIT,
+        action_set: str | Sequence[int] = "muscles",
+        goal: ArrayLike = arm.GOAL,
+        max_steps: int | None = None,
         render_mode: str | None = None,
+        max_episode_steps: int | None = None,
     ) -> None:
         self.num_envs = count = whole("num_envs", num_envs)
+        limit = arm.STEP_LIMIT if max_episode_steps is None else max_episode_steps
+        unlimited = limit == -1 or (max_steps is not None and limit == arm.STEP_LIMIT)
+        self._time_limit = np.inf if unlimited else whole("max_episode_steps", limit)
         super().__init__(count, actions, action_set, goal, max_steps, render_mode)
         self.single_observation_space, self.single_action_space = self._spaces()
         self.observation_space = batch_space(self.single_observation_space, count)
         self.action_space = batch_space(self.single_action_space, count)
         self._ended = np.zeros(count, dtype=np.bool_)
+
+    @property
+    def spec(self) -> EnvSpec | None:
+        """How this was made, with the time limit that is in force."""
+        return vars(self).get("_spec")
+
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        limit = min(self._time_limit, self.max_steps or np.inf)
+        self._spec = spec and replace(
+            spec, max_episode_steps=None if limit == np.inf else int(limit)
+        )
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Floats, Info]:
         """Start an episode for each arm, or for those of the mask."""
@@ -173,6 +201,7 @@ class OctopusArmVectorEnv(_Arms, VectorEnv):
         rewards, touched, late = self._advance(
             self._activations("actions", actions, (self.num_envs,))
         )
+        late |= self._steps >= self._time_limit  # as Gymnasium's TimeLimit does, touch or no touch
         if (again := self._ended).any():
             self._states[again], self._steps[again] = self._rest, 0
             rewards[again], touched[again], late[again] = 0.0, False, False

@@ -57,13 +57,18 @@ def environment(
         if arguments not in (2, 3):
             raise UserError(f"{step.__name__} must take (state, action) or (state, action, draw)")
         if not np.size(actions) and bounds is None:
-            raise UserError(f"{step.__name__} needs discrete actions, or bounds for continuous ones")
+            raise UserError(
+                f"{step.__name__} needs discrete actions, or bounds for continuous ones"
+            )
         result, table = cast(Environment, step), np.array(actions, dtype=np.float64)
         result.actions, result.bounds = table if table.ndim > 1 else table[:, None], None
         if bounds is not None:
             low, high = np.array(np.broadcast_arrays(*map(np.atleast_1d, bounds)), dtype=np.float64)
             result.actions, result.bounds = table.reshape(-1, len(low)), (low, high)
-        result.starts, result.size = first_states, first_states(np.random.default_rng(0), 3).shape[1]
+        result.starts, result.size = (
+            first_states,
+            first_states(np.random.default_rng(0), 3).shape[1],
+        )
         result.step_limit, result.random = step_limit, arguments == 3
         return result
 

@@ -16,7 +16,9 @@ STAY = 0.94
 """The usual probability that the centre leads to itself."""
 
 
-@environment(starts=lambda rng, count: rng.integers(N_STATES, size=count), actions=[0], step_limit=1000)
+@environment(
+    starts=lambda rng, count: rng.integers(N_STATES, size=count), actions=[0], step_limit=1000
+)
 def baird(
     state: Floats, action: Floats, draw: Floats, *, stay: float = STAY
 ) -> tuple[tuple[Floats], Floats, bool]:

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from neuraltd.core import arm
-from neuraltd.core.arm_physics import advance, touches
+from neuraltd.core import arm, arm_physics
 from neuraltd.core.environments import environment
 from neuraltd.core.types import Bools, Floats
 
@@ -20,8 +19,8 @@ def octopus(
     state: Floats, action: Floats, *, goal_x: float = arm.GOAL[0], goal_y: float = arm.GOAL[1]
 ) -> tuple[Floats, Floats, Bools]:
     """Advance the state in place. Touching the goal with any part of the arm ends the episode."""
-    advance(state, action)
-    touched = touches(state, (goal_x, goal_y))
+    arm_physics.advance(state, action)
+    touched = arm_physics.touches(state, (goal_x, goal_y))
     return state, np.where(touched, arm.GOAL_REWARD, arm.STEP_REWARD), touched
 
 
@@ -38,10 +37,10 @@ def make_arms():
 
 
 @kernel
-def advance_arms(arms):
-    advance(arms.state, arms.action)
+def advance(arms):
+    arm_physics.advance(arms.state, arms.action)
 
 
 @kernel
 def feel_for_goal(arms, x, y):
-    arms.touched[:] = 1.0 * touches(arms.state, (x, y))
+    arms.touched[:] = 1.0 * arm_physics.touches(arms.state, (x, y))
