@@ -28,7 +28,7 @@ from neuraltd.report.pages import papers
 from neuraltd.settings import Group
 
 ROOT = Path(__file__).resolve().parent.parent
-PART = re.compile(r"(<!-- (\w+): ([^\n]*?) -->).*?(<!-- end -->)", re.DOTALL)
+PART = re.compile(r"(<!-- ([a-z]+): ([^\n]*?) -->).*?(<!-- end -->)", re.DOTALL)
 FRAGILE = 0.9  # a verdict that is less likely than this to repeat
 
 
@@ -219,7 +219,7 @@ INLINE: dict[str, Callable[[str, str], str]] = {
 
 def generated(kind: str, request: str) -> str:
     if kind in INLINE:
-        name, _, label = request.partition("|")
+        name, _, label = request.replace("\\|", "|").partition("|")
         return as_markdown(INLINE[kind](name.strip(), label.strip()))
     name, *arguments = request.split()
     blocks = {block.__name__: block for block in BLOCKS}
@@ -240,7 +240,9 @@ def main() -> None:
                 return part[0]
 
         old = page.read_text(encoding="utf-8")
-        if (new := PART.sub(renewed, old)) != old:
+        # Markdown reads a line that starts with a comment as HTML, so it joins the line before.
+        joined = re.sub(rf"(?<=\S)\n *(?=<!-- ({'|'.join(INLINE)}):)", " ", old)
+        if (new := PART.sub(renewed, joined)) != old:
             if "--check" in sys.argv:
                 faults.append(f"{page.name} is out of date: run scripts/update_docs.py")
             else:

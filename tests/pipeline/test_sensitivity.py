@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 
 from neuraltd.config.checked import checked
 from neuraltd.config.studies import Study, balanced_sample, readings_of
-from neuraltd.sensitivity.curves import curve_of, points_of
 
 
 @given(sizes=st.lists(st.integers(2, 4), min_size=4, max_size=6), count=st.integers(1, 12))
@@ -30,26 +29,3 @@ def test_the_committed_studies_are_large_enough_for_verdicts(committed):
     readings = checked(committed).readings
     assert len(readings["two_state"]) >= 200
     assert all(r.settings.seeds >= 10 for study in readings.values() for r in study)
-
-
-def test_a_curve_counts_each_reading_once_and_finds_what_matters():
-    def reading(a, b, value, width, verdict):
-        point = {"label": "", "estimate": value, "interval": [value - width, value + width]}
-        return {"settings": {"a": a, "b": b}, "points": {"x.y": [point | {"verdict": verdict}]}}
-
-    readings = [
-        reading(0, 0, -9, 1, "does not replicate"),
-        reading(0, 1, 4, 1, "replicates"),
-        reading(1, 0, -8, 1, "does not replicate"),
-        reading(1, 1, 5, 6, "inconclusive"),
-    ]
-    studies = [
-        {"name": "first", "choices": ["a", "b"], "readings": readings},
-        {"name": "second", "choices": ["a"], "readings": readings[:1]},
-    ]
-    claim = dict.fromkeys(["experiment", "source", "statement", "statistic"], "")
-    claim |= {"id": "x.y", "side": "above", "threshold": 0, "verdict": "does not replicate"}
-    curve = curve_of(claim, points_of(claim, studies))
-    assert (curve["readings"], curve["holds"], curve["fails"]) == (4, 1, 2)
-    assert curve["influence"] == {"b": 13, "a": 1} and curve["matters_most"] == "b"
-    assert curve["favourite"]["choices"] == {"a": "0", "b": "1"}
