@@ -140,158 +140,148 @@ octopus:
   frames: 60  # ours
 
 baird:
-  seeds: 20  # ours
-  batch: 20  # ours
-  hidden: [7]  # paper
+  seeds: 100
+  batch: 100
+  hidden: [7]
   network:
-    activation: bent_identity  # ours
-    init_scale: 1.0  # ours
-    init_distribution: uniform  # ours
-  discount: 0.99  # ours
-  stay: 0.94  # ours
-  transitions: 10000  # paper
-  step: 1.0  # paper
-  block_diagonal: false  # ours
-  iterations: 1000  # ours
-  tolerance: 1.0e-11  # ours
-  regularisers: [1.0e-5, 1.0e-8, 0.0]  # ours
-  losses: [sampled, expected]  # ours
+    activation: bent_identity
+    init_scale: 1.0
+    init_distribution: normal
+  discount: 0.99
+  stay: 0.94
+  other_stays: [0.14]
+  transitions: 10000
+  step: 1.0
+  block_diagonal: false
+  iterations: 1000
+  tolerance: 1.0e-11
+  regularisers: [1.0e-5, 1.0e-8, 0.0]
+  losses: [sampled, expected]
 
 baird_diagnosis:
-  seeds: 20  # ours
-  batch: 20  # ours
-  hidden: [7]  # paper
-  network:
-    activation: bent_identity  # ours
-    init_scale: 1.0  # ours
-    init_distribution: uniform  # ours
-  discount: 0.99  # ours
-  stay: 0.94  # ours
-  transitions: 10000  # paper
-  step: 1.0  # paper
-  block_diagonal: false  # ours
-  iterations: 1000  # ours
-  tolerance: 1.0e-11  # ours
-  regularisers: [1.0e-6, 1.0e-5, 1.0e-4]  # ours
-  regulariser: 1.0e-5  # paper
-  sample_sizes: [1000, 3000, 10000, 30000, 100000]  # ours
+  follows: baird
+  seeds: 40
+  batch: 40
+  regularisers: [1.0e-6, 1.0e-5, 1.0e-4]
+  regulariser: 1.0e-5
+  sample_sizes: [1000, 3000, 30000, 100000]
 
 convergence:
-  seeds: 10  # ours
-  batch: 2  # ours
+  seeds: 16
+  batch: 16
   network:
-    activation: bent_identity  # ours
-    init_scale: 1.0  # ours
-    init_distribution: uniform  # ours
-  discount: 0.99  # ours
-  scale_inputs: false  # ours
-  regulariser: 1.0e-5  # paper
-  block_diagonal: false  # ours
-  horizon: 700  # ours
-  hidden: [10, 10]  # paper
-  methods: [gradient_full, gradient_semi, newton_full, newton_semi]  # paper
-  steps: [0.1, 0.01, 0.001]  # ours
-  iterations: 10000  # paper
-  source: roll_outs  # paper
-  transitions: 600  # ours
+    activation: bent_identity
+    init_scale: 1.0
+    init_distribution: normal
+  discount: 0.9
+  goal: restart
+  scale_inputs: false
+  regulariser: 1.0e-5
+  block_diagonal: true
+  horizon: 300
+  hidden: [10, 10]
+  methods: [gradient_full, gradient_semi, newton_full, newton_semi]
+  step: 0.01
+  parameters:
+    gradient_full: {step: 0.1}
+    newton_full: {step: 0.1}
+  steps: []
+  iterations: 10000
+  source: roll_outs
+  transitions: 1000
 
 generalisation:
-  seeds: 10  # ours
-  batch: 1  # ours
+  seeds: 30
+  batch: 10
   network:
-    activation: bent_identity  # ours
-    init_scale: 1.0  # ours
-    init_distribution: uniform  # ours
-  discount: 0.99  # ours
-  scale_inputs: false  # ours
-  regulariser: 1.0e-5  # paper
-  block_diagonal: false  # ours
-  horizon: 700  # ours
-  depths: [1, 2, 3]  # ours
-  widths: [5, 10, 15]  # ours
-  sample_sizes: [50, 100, 150, 200, 300, 400, 600, 1000, 2000]  # ours
-  step: 0.01  # ours
-  iterations: 1500  # ours
-  source: roll_outs  # ours
-  test_transitions: 10000  # ours
-  score: mean  # ours
+    activation: bent_identity
+    init_scale: 1.0
+    init_distribution: normal
+  discount: 0.9
+  goal: restart
+  scale_inputs: false
+  regulariser: 1.0e-5
+  block_diagonal: true
+  horizon: 300
+  depths: [1, 2, 3]
+  widths: [5, 10]
+  sample_sizes: [100, 200, 300, 450, 600, 850, 1200, 2000]
+  step: 0.1
+  iterations: 500
+  source: roll_outs
+  test_transitions: 1000
+  score: sum
 
 off_policy:
-  seeds: 10  # ours
-  batch: 1  # ours
+  seeds: 60
+  batch: 60
   network:
-    activation: bent_identity  # ours
-    init_scale: 1.0  # ours
-    init_distribution: uniform  # ours
-  discount: 0.99  # ours
-  scale_inputs: true  # ours
-  regulariser: 1.0e-5  # paper
-  block_diagonal: false  # ours
-  horizon: 700  # ours
-  hidden: [10, 10]  # ours
-  behaviour: 0.4  # paper
-  target: 0.8  # paper
-  transitions: 5000  # ours
-  test_states: 500  # ours
-  roll_outs: 100  # ours
-  methods: [gradient_full, gradient_semi, newton_full, newton_semi, ours]  # ours
-  sources: [roll_outs, uniform]  # ours
-  full_step: 0.1  # tuned
-  semi_step: 0.01  # tuned
-  newton_iterations: 1500  # ours
-  gradient_iterations: 10000  # ours
-  damped:
-    step: 0.15  # tuned
-    regulariser: 0.1  # tuned
-  surface_points: 30  # ours
+    activation: bent_identity
+    init_scale: 1.0
+    init_distribution: normal
+  discount: 0.9
+  goal: restart
+  scale_inputs: false
+  regulariser: 1.0e-5
+  block_diagonal: true
+  horizon: 300
+  hidden: [10, 10]
+  behaviour: 0.4
+  target: 0.8
+  transitions: 10
+  fresh_data: true
+  test_states: 500
+  roll_outs: 15
+  methods: [gradient_full, gradient_semi, newton_full, newton_semi]
+  sources: [roll_outs]
+  full_step: 0.001
+  semi_step: 0.001
+  newton_iterations: 5000
+  gradient_iterations: 5000
+  surface_points: 100
 
 off_policy_diagnosis:
-  seeds: 10  # ours
-  batch: 5  # ours
-  network:
-    activation: bent_identity  # ours
-    init_scale: 1.0  # ours
-    init_distribution: uniform  # ours
-  discount: 0.99  # ours
-  scale_inputs: true  # ours
-  regulariser: 1.0e-5  # paper
-  block_diagonal: false  # ours
-  horizon: 700  # ours
-  hidden: [10, 10]  # ours
-  behaviour: 0.4  # paper
-  target: 0.8  # paper
-  transitions: 5000  # ours
-  test_states: 500  # ours
-  roll_outs: 100  # ours
-  table_points: 60  # ours
-  table_states: 100000  # ours
-  regression:
-    roll_outs: 10  # ours
-    step: 0.3  # ours
-    regulariser: 0.1  # ours
-    iterations: 200  # ours
-  step: 0.1  # tuned
-  iterations: 300  # ours
+  follows: off_policy
+  seeds: 16
+  batch: 16
+  horizon: 700
+  surface_points: 30
+  problems: [unchanged, discount, goal, batch, hessian, harder]
+  harder:
+    discount: 0.99
+    goal: terminal
+    fresh_data: false
+    transitions: 1000
+    block_diagonal: false
+    full_step: 0.1
+    semi_step: 0.01
+    newton_iterations: 1500
+    gradient_iterations: 10000
 
 cartpole:
-  seeds: 20  # ours
-  batch: 2  # ours
-  methods: [gradient_full, gradient_semi, newton_full, newton_semi]  # paper
-  hidden: [10, 10]  # paper
+  seeds: 30
+  batch: 15
+  methods: [gradient_full, gradient_semi, newton_full, newton_semi]
+  hidden: [10, 10]
   network:
-    activation: bent_identity  # ours
-    init_scale: 1.0  # ours
-    init_distribution: uniform  # ours
-  samples: [50, 300, 500]  # paper
-  iterations: [5, 25]  # paper
-  epsilon: 0.5  # paper
-  regulariser: 1.0e-5  # paper
-  discounts: [0.99, 0.9]  # tuned
-  gradient_step: 0.1  # tuned
-  newton_steps: [0.01, 0.1]  # tuned
-  sweeps: 100  # ours
-  horizon: 200  # ours
-  test_episodes: 3  # ours
+    activation: bent_identity
+    init_scale: 1.0
+    init_distribution: normal
+  samples: [50, 300, 500]
+  iterations: [5, 25]
+  epsilon: 0.5
+  regulariser: 1.0e-5
+  block_diagonal: true
+  discounts: [0.9]
+  fall: restart
+  next_action: behaviour
+  random_first: true
+  gradient_step: 0.01
+  newton_steps: [0.01]
+  sweeps: 200
+  horizon: 300
+  time_limit: null
+  test_episodes: 10
 
 # The readings of `snakemake sensitivity`. The first value of each choice is the default.
 sensitivity:

@@ -1,34 +1,35 @@
 """Policy evaluation on mountain car: the settings, data and scores that its experiments share."""
 
-from typing import Annotated, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
-from pydantic import Field
+import xarray as xr
+from numpy.typing import ArrayLike
 
-from neuraltd.core.environments import mountain_car
-from neuraltd.core.environments.mountain_car import HIGH, LOW, Steps
+from neuraltd.core.environments.mountain_car import HIGH, LOW
 from neuraltd.core.types import Floats
 from neuraltd.engine.mlp import Network
-from neuraltd.engine.td_minimisation import Optimiser, Transitions
-from neuraltd.settings import Count, Discount, Rate, Section, Units, ours, paper
-from neuraltd.tasks.evaluation import Method, NetworkSettings, optimiser_for
-from neuraltd.tasks.tables import Labelled, labelled
+from neuraltd.engine.td_minimisation import Transitions
+from neuraltd.settings import Count, Discount, Rate, Section, paper, script
+from neuraltd.tasks.car_policies import Steps, monte_carlo_values, roll_out, uniform_steps
+from neuraltd.tasks.evaluation import NetworkSettings, or_infinite
+from neuraltd.tasks.tables import labelled
 
 Source = Literal["roll_outs", "uniform"]
-Hidden = Annotated[list[Units], Field(min_length=1, max_length=10)]
+Goal = Literal["restart", "terminal"]
 ALWAYS = 1.0
-"""The obedience of the policy that always pushes along the velocity."""
+"""The chance of the desired action under the policy that always pushes along the velocity."""
 
 
-def collect(source: Source, rng: np.random.Generator, n: int, obedience: float) -> Steps:
-    """`n` steps of a policy, along its own roll-outs or from uniformly drawn states."""
-    draw = mountain_car.roll_out if source == "roll_outs" else mountain_car.uniform_steps
-    return draw(rng, n, obedience)
+def collect(source: Source, rng: np.random.Generator, n: int, chance: float) -> Steps:
+    """`n` steps of a policy, along its own roll-out or from uniformly drawn states."""
+    return (roll_out if source == "roll_outs" else uniform_steps)(rng, n, chance)
 
 
-def cell_centres(cells: int) -> Floats:
-    """The positions and the velocities, (2, cells), of an even grid over the states."""
-    return LOW[:, None] + (HIGH - LOW)[:, None] * (np.arange(cells) + 0.5) / cells
+def constant_td_errors(batch: Transitions) -> Floats:
+    """The TD errors of the constant value that has the least sum of their squares on `batch`."""
+    slopes = 1 - batch.discounts
+    return slopes * (np.sum(slopes * batch.rewards) / np.sum(slopes * slopes)) - batch.rewards
 
 
 class Truth(NamedTuple):
@@ -38,29 +39,30 @@ class Truth(NamedTuple):
     inputs: Floats
     values: Floats
 
-    def error_of(self, estimates: Floats) -> float:
-        """The root mean square error of one estimate for each state."""
-        with np.errstate(over="ignore", invalid="ignore"):
-            return float(np.sqrt(np.mean((estimates - self.values) ** 2)))
-
     def error(self, network: Network, weights: Floats) -> float:
-        """The root mean square error of a network."""
-        return self.error_of(network.values(weights, self.inputs))
+        """The root mean square error of a network, which is infinite if it has diverged."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            errors = network.values(weights, self.inputs) - self.values
+            return float(or_infinite(np.sqrt(np.mean(errors * errors))))
+
+    @property
+    def constant_error(self) -> float:
+        """The same error for the best constant, which is the mean of the true values."""
+        return float(self.values.std())
 
 
 class CarSettings(Section):
     """The task, the network's form and Newton's system."""
 
     network: NetworkSettings
-    discount: Discount = ours("the discount γ")
-    scale_inputs: bool = ours("map position and velocity onto [-1, 1]")
+    discount: Discount = script("the discount γ")
+    goal: Goal = script(
+        "what follows the goal: a new start whose value counts (`restart`), or nothing (`terminal`)"
+    )
+    scale_inputs: bool = script("map position and velocity onto [−1, 1]")
     regulariser: Rate = paper("c of Eq. 8")
-    block_diagonal: bool = ours("drop the Hessian's terms between layers, as 'diag' would imply")
-    horizon: Count = ours("steps after which a roll-out for the true value is cut")
-
-    def optimiser(self, method: Method, step: float) -> Optimiser:
-        """One of the paper's four methods."""
-        return optimiser_for(method, step, self.regulariser, self.block_diagonal)
+    block_diagonal: bool = script("drop the Hessian's terms between layers, as J = diag implies")
+    horizon: Count = script("steps after which a roll-out for the true value is cut")
 
     def _scaling(self) -> tuple[Floats, Floats]:
         if self.scale_inputs:
@@ -72,37 +74,28 @@ class CarSettings(Section):
         centre, radius = self._scaling()
         return (states - centre) / radius
 
-    def scaling_coordinates(self) -> dict[str, Labelled]:
-        """`inputs`, recorded in a dataset."""
+    def described(self, data: xr.Dataset, sizes: ArrayLike, *dims: str) -> xr.Dataset:
+        """`data`, with what rebuilds a network and its inputs from its weights."""
         centre, radius = self._scaling()
         formula = "input = (state − input_centre) / input_radius"
-        return {
-            "input": labelled("input", ["position", "velocity"], "the network's input"),
-            "input_centre": labelled("input", centre, f"centre, in {formula}"),
-            "input_radius": labelled("input", radius, f"radius, in {formula}"),
-        }
+        return self.network.described(data, sizes, *dims).assign_coords(
+            input=labelled("input", ["position", "velocity"], "the network's input"),
+            input_centre=labelled("input", centre, f"centre, in {formula}"),
+            input_radius=labelled("input", radius, f"radius, in {formula}"),
+        )
 
     def batch_of(self, steps: Steps, importance: Floats | None = None) -> Transitions:
-        """`steps` as the optimiser takes them: nothing follows the goal."""
-        discounts = np.where(steps.terminal, 0.0, self.discount)
+        """`steps` as an optimiser takes them."""
+        discounts = np.where(steps.reached & (self.goal == "terminal"), 0.0, self.discount)
         states, next_states = self.inputs(steps.states), self.inputs(steps.next_states)
         return Transitions(states, next_states, steps.rewards, discounts, importance)
 
     def truth(
-        self,
-        rng: np.random.Generator,
-        states: Floats,
-        obedience: float = ALWAYS,
-        roll_outs: int = 1,
+        self, rng: np.random.Generator, states: Floats, chance: float = ALWAYS, roll_outs: int = 1
     ) -> Truth:
-        """A policy's values by Monte Carlo; exact, up to the horizon, for the default policy."""
-        values = mountain_car.monte_carlo_values(
-            rng, states, obedience, self.discount, roll_outs, self.horizon
+        """A policy's values by Monte Carlo."""
+        restart = self.goal == "restart"
+        values = monte_carlo_values(
+            rng, states, chance, self.discount, roll_outs, self.horizon, restart=restart
         )
         return Truth(states, self.inputs(states), values)
-
-
-def fit_megabytes(network: Network, samples: int, iterations: int) -> float:
-    """At most: the whole Jacobian, the Hessian, the batch, the loss curve and some snapshots."""
-    weights = network.n_weights
-    return 8e-6 * (samples * (weights + 30) + weights * (2 * weights + 400) + iterations)

@@ -14,25 +14,14 @@ from neuraltd.settings import Count, Positive, Values, ours, paper
 from neuraltd.tasks import baird as star
 from neuraltd.tasks.tables import Run, labelled, tabulate
 
-PROBE = {
-    "transitions": 500,
-    "iterations": 3,
-    "regularisers": [0.01],
-    "regulariser": 0.01,
-    "sample_sizes": [2000],
-}
-PROBE_TOLERANCE = 1e-6
+TOLERANCE = 1e-6  # relative, for the variables that LAPACK computes
+OWN_SEEDS = 10_000  # added to each seed's index, so that no run of `baird` is repeated here
 
 
 class Settings(star.StarSettings):
     regularisers: Values[Positive] = ours("values of c at which the rate is measured")
     regulariser: Positive = paper("c of Eq. 8, where the limit is measured")
     sample_sizes: Values[Count] = ours("roll-out lengths at which the limit is measured")
-
-
-def megabytes(settings: Settings) -> float:
-    curves = 16e-6 * len(settings.regularisers) * settings.iterations
-    return settings.megabytes() + curves + 240e-6 * max(settings.sample_sizes)
 
 
 def least_curvature(network: Network, weights: Floats, batch: Transitions) -> float:
@@ -77,7 +66,7 @@ def _rates(settings: Settings, seeds: Seeds, index: int) -> Iterator[Run]:
     features, counts = star.observe(seeds, index, settings.transitions, settings.stay)
     batch = star.sampled_batch(features, counts, settings.discount)
     for regulariser in settings.regularisers:
-        fit = star.newton_fit(settings, seeds, index, batch, regulariser)
+        fit = settings.fit(seeds, index, batch, regulariser)
         yield {
             "distance": star.distances(fit),
             "curvature": least_curvature(settings.value_network(), fit.weights, batch),
@@ -89,7 +78,7 @@ def _limits(settings: Settings, seeds: Seeds, index: int) -> Iterator[Run]:
     for sample_size in settings.sample_sizes:
         features, counts = star.observe(seeds, index, sample_size, settings.stay)
         batch = star.sampled_batch(features, counts, settings.discount)
-        fit = star.newton_fit(settings, seeds, index, batch, settings.regulariser)
+        fit = settings.fit(seeds, index, batch, settings.regulariser)
         yield {
             "value": settings.value_network().values(fit.weights, features),
             "minimiser": loss_minimiser(counts / sample_size, settings.discount),
@@ -100,9 +89,10 @@ def _limits(settings: Settings, seeds: Seeds, index: int) -> Iterator[Run]:
 
 
 def run(settings: Settings, seeds: Seeds) -> xr.Dataset:
+    indices = [OWN_SEEDS + index for index in seeds.indices]
     by_seed = {"seed": (seeds.indices, "seed")}
     rates = tabulate(
-        (result for index in seeds.indices for result in _rates(settings, seeds, index)),
+        (result for index in indices for result in _rates(settings, seeds, index)),
         grid={**by_seed, "regulariser": (settings.regularisers, "regulariser c")},
         variables={
             "distance": (("iteration",), "distance of the weights from the last iterate"),
@@ -111,7 +101,7 @@ def run(settings: Settings, seeds: Seeds) -> xr.Dataset:
         },
     )
     limits = tabulate(
-        (result for index in seeds.indices for result in _limits(settings, seeds, index)),
+        (result for index in indices for result in _limits(settings, seeds, index)),
         grid={**by_seed, "sample_size": (settings.sample_sizes, "transitions")},
         variables={
             "value": (("state",), "learned value"),
@@ -123,9 +113,11 @@ def run(settings: Settings, seeds: Seeds) -> xr.Dataset:
     )
     exact = baird.exact_values(settings.discount, settings.stay)
     endless = loss_minimiser(long_run_frequencies(settings.stay), settings.discount)
-    return rates.assign(limits.data_vars).assign_coords(
+    data = rates.assign(limits.data_vars).assign_coords(
         iteration=labelled("iteration", np.arange(settings.iterations + 1), "iteration"),
         exact_value=labelled("state", exact, "exact value"),
         endless_minimiser=labelled("state", endless, "the sampled loss's minimiser, endless data"),
-        layer_sizes=labelled("layer", settings.value_network().sizes, "units in each layer"),
     )
+    for name in ("curvature", "minimiser", "fixed_point", "endless_minimiser"):
+        data[name].attrs["tolerance"] = TOLERANCE
+    return settings.network.described(data, settings.value_network().sizes)

@@ -1,110 +1,60 @@
-"""Policy iteration with the four methods, over sample sizes T and evaluation steps i."""
+"""Policy iteration with each method, over sample sizes T and evaluation steps i."""
 
-from functools import cache
 from itertools import product
-from typing import Annotated
 
 import numpy as np
 import xarray as xr
-from pydantic import Field
 
-from neuraltd.engine.policy_iteration import N_INPUTS, Schedule, Streams, iterate_policy
-from neuraltd.seeds import Purpose, Seeds
-from neuraltd.settings import (
-    Count,
-    Discount,
-    Positive,
-    Probability,
-    Rate,
-    Section,
-    Units,
-    Values,
-    ours,
-    paper,
-    tuned,
-)
-from neuraltd.tasks.evaluation import Method, NetworkSettings, is_newton, optimiser_for
+from neuraltd.seeds import Seeds
+from neuraltd.settings import ComparesOptimisers, Count, Discount, Positive, Values
+from neuraltd.settings import paper, script, tuned
+from neuraltd.tasks.cartpole import CartpoleSettings
+from neuraltd.tasks.evaluation import is_newton, optimiser_of
 from neuraltd.tasks.tables import Run, labelled, tabulate
 
 
-class Settings(Section):
-    methods: Values[Method] = paper("gradient descent or Newton, with the target's gradient or not")
-    hidden: Annotated[list[Units], Field(min_length=1, max_length=20)] = paper(
-        "units in each hidden layer"
-    )
-    network: NetworkSettings
+class Settings(CartpoleSettings, ComparesOptimisers):
+    methods: Values[str] = paper("the optimisers to compare")
     samples: Values[Count] = paper("T, the actions taken in each sweep")
     iterations: Values[Count] = paper("i, the optimiser's steps in each sweep")
-    epsilon: Probability = paper("the probability of a random action")
-    regulariser: Rate = paper("c of Eq. 8; 0 takes the pseudo-inverse")
-    discounts: Values[Discount] = tuned("the discounts γ; 0.9 was added after 0.99 had failed")
-    gradient_step: Positive = tuned("the step size of gradient descent")
-    newton_steps: Values[Positive] = tuned("the step sizes of Newton's method")
-    sweeps: Count = ours("rounds of collecting fresh data and learning from it")
-    horizon: Count = ours("the steps after which an episode is cut")
-    test_episodes: Count = ours("greedy episodes played after each sweep")
-
-
-PROBE = {"sweeps": 2, "samples": [50, 200], "iterations": [2], "newton_steps": [0.01]}
-
-
-def _conditions(settings: Settings) -> dict[str, tuple[list, str]]:
-    """The values and the long name of each dimension of the grid."""
-    return {
-        "discount": (settings.discounts, "discount γ"),
-        "newton_step": (settings.newton_steps, "Newton's step (gradient runs repeat along it)"),
-        "method": (settings.methods, "method"),
-        "samples": (settings.samples, "actions in a sweep, T"),
-        "iterations": (settings.iterations, "optimiser steps in a sweep, i"),
-    }
-
-
-def _runs(settings: Settings, seeds: Seeds, index: int) -> list[Run]:
-    network = settings.network.build(N_INPUTS, settings.hidden)
-    weights = settings.network.initial_weights(network, seeds, index)
-
-    @cache
-    def train(discount: float, step: float, method: Method, samples: int, i: int) -> Run:
-        schedule = Schedule(
-            sweeps=settings.sweeps,
-            samples=samples,
-            iterations=i,
-            discount=discount,
-            epsilon=settings.epsilon,
-            horizon=settings.horizon,
-            test_episodes=settings.test_episodes,
-        )
-        purposes = Purpose.DATA, Purpose.EXPLORATION, Purpose.EVALUATION
-        streams = Streams(*(seeds.rng(index, purpose) for purpose in purposes))
-        optimiser = optimiser_for(method, step, settings.regulariser)
-        return iterate_policy(network, weights, optimiser, schedule, streams)._asdict()
-
-    grid = product(*(values for values, _ in _conditions(settings).values()))
-    return [
-        train(discount, step if is_newton(method) else settings.gradient_step, method, samples, i)
-        for discount, step, method, samples, i in grid
-    ]
+    discounts: Values[Discount] = script("the discounts γ")
+    newton_steps: Values[Positive] = script("step sizes of a method whose name starts with `newton`")
+    gradient_step: Positive = tuned("the step size of any other method")
 
 
 def run(settings: Settings, seeds: Seeds) -> xr.Dataset:
-    return tabulate(
-        (result for index in seeds.indices for result in _runs(settings, seeds, index)),
-        grid={"seed": (seeds.indices, "seed"), **_conditions(settings)},
+    network, curve = settings.q_network(), np.full(settings.sweeps + 1, np.nan)
+    weights = np.full(network.n_weights, np.nan)
+    not_run: Run = {"reward": curve, "episode_length": curve, "final_weights": weights}
+
+    def train(index: int, discount: float, step: float, method: str, samples: int, i: int) -> Run:
+        if not is_newton(method):
+            if step != settings.newton_steps[0]:
+                return {**not_run, "diverged": False}
+            step = settings.gradient_step
+        optimiser = optimiser_of(settings, method, step=step)
+        return settings.iterate(seeds, index, optimiser, discount, samples, i)
+
+    grid: dict[str, tuple[list, str]] = {
+        "seed": (list(seeds.indices), "seed"),
+        "discount": (settings.discounts, "discount γ"),
+        "newton_step": (settings.newton_steps, "Newton's step; other methods stand at the first"),
+        "algorithm": (settings.methods, "optimiser"),
+        "samples": (settings.samples, "actions in a sweep, T"),
+        "iterations": (settings.iterations, "optimiser steps in a sweep, i"),
+    }
+    data = tabulate(
+        (train(*cell) for cell in product(*(labels for labels, _ in grid.values()))),
+        grid,
         variables={
-            "episode_length": (("sweep",), "mean length of the greedy policy's episodes"),
+            "reward": (("sweep",), "mean discounted reward of the greedy policy's roll-outs"),
+            "episode_length": (("sweep",), "mean steps until the greedy policy's first fall"),
             "final_weights": (("weight",), "final weights"),
             "diverged": ((), "diverged"),
         },
-    ).assign_coords(
-        sweep=labelled("sweep", range(settings.sweeps + 1), "sweeps of policy iteration"),
-        layer_sizes=labelled("layer", (N_INPUTS, *settings.hidden, 1), "units in each layer"),
     )
-
-
-def megabytes(settings: Settings) -> float:
-    weights = settings.network.build(N_INPUTS, settings.hidden).n_weights
-    runs = np.prod([len(values) for values, _ in _conditions(settings).values()])
-    samples = max(settings.samples)
-    newton = weights * (samples if settings.regulariser == 0 else 2 * min(samples, weights))
-    data = 20 * (samples + settings.test_episodes)
-    return 8e-6 * float(newton + data + 2 * runs * (settings.sweeps + weights))
+    worst = [settings.worst_reward(discount) for discount in settings.discounts]
+    return settings.network.described(data, network.sizes).assign_coords(
+        sweep=labelled("sweep", range(settings.sweeps + 1), "sweeps of policy iteration"),
+        worst_reward=labelled("discount", worst, "the least possible reward, given once diverged"),
+    )

@@ -1,1 +1,1 @@
-"""Ours: the objective, the optimiser and the coverage of off-policy evaluation, one by one."""
+"""Ours: does the off-policy result carry over to a harder problem, and which change breaks it?"""
