@@ -244,11 +244,11 @@ off_policy_diagnosis:
   follows: off_policy
   seeds: 16
   batch: 16
-  horizon: 700
   surface_points: 30
   problems: [unchanged, discount, goal, batch, hessian, harder]
   harder:
     discount: 0.99
+    horizon: 700
     goal: terminal
     fresh_data: false
     transitions: 1000

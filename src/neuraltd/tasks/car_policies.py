@@ -14,6 +14,8 @@ from neuraltd.core.types import Bools, Floats
 from neuraltd.engine.compiled import kernel
 from neuraltd.engine.environments import step_all
 
+MOST_CARS = 10_000  # roll-outs that Monte Carlo drives side by side
+
 
 class Steps(NamedTuple):
     """N steps. The states and next states are (N, 2), and the others (N,)."""
@@ -83,15 +85,17 @@ def monte_carlo_values(
     restart: bool,
 ) -> Floats:
     """V of Eq. 1 at `states` (N, 2): the mean return of roll-outs cut at `horizon` steps."""
-    totals = np.zeros(len(states))
-    for _ in range(roll_outs):
-        now, weights = states, np.ones(len(states))
+    values, together = [], max(1, MOST_CARS // roll_outs)
+    for first in range(0, len(states), together):
+        cars = np.repeat(states[first : first + together], roll_outs, axis=0)
+        returns, weights = np.zeros(len(cars)), np.ones(len(cars))
         for _ in range(horizon):
-            actions = choose_action(now[:, 1], chance, rng.random(len(now)))
-            now, rewards, reached = step_all(mountain_car, now, actions[:, None])
-            now[reached] = mountain_car.starts(rng, int(reached.sum()))
-            totals += weights * rewards
-            weights *= np.where(reached, discount if restart else 0.0, discount)
+            actions = choose_action(cars[:, 1], chance, rng.random(len(cars)))
+            cars, rewards, reached = step_all(mountain_car, cars, actions[:, None])
+            cars[reached] = mountain_car.starts(rng, int(reached.sum()))
+            returns += weights * rewards
+            weights *= discount if restart else discount * ~reached
             if not weights.any():
                 break
-    return totals / roll_outs
+        values.append(returns.reshape(-1, roll_outs).mean(axis=1))
+    return np.concatenate(values)

@@ -12,16 +12,18 @@ from neuraltd.analysis import evaluation as td
 from neuraltd.analysis import figures
 from neuraltd.analysis.claims import above, below, claim
 from neuraltd.analysis.declarations import GOTTWALD, figure
+from neuraltd.analysis.numbers import number, percent, power_of_ten
 from neuraltd.analysis.statistics import Estimate, median
 
 TITLE = "Convergence on Baird's star"
 PAPER = GOTTWALD
 
 PAPER_REGULARISER = 1e-5
-LOSSES = {"sampled": "sampled loss", "expected": "expected residual"}
-CONTROL_COLOURS = (figures.GREY, figures.BLACK, figures.GREEN, figures.PURPLE)
+LOSSES = {"sampled": "the sampled loss", "expected": "the expected residual"}
+CHAIN = "the chain, which the paper does not give"
+CONTROL_COLOURS = (figures.GREY, figures.GREEN, figures.PURPLE, figures.BROWN)
 SMALLEST_DRAWN = 1e-12
-APPROACH = 8  # the last distances that are drawn against each other
+MOST_DRAWN = 20  # runs in a panel
 
 
 def orders(data: xr.Dataset) -> xr.DataArray:
@@ -30,113 +32,137 @@ def orders(data: xr.Dataset) -> xr.DataArray:
 
 
 def relative_errors(data: xr.Dataset) -> xr.DataArray:
-    """Each run's largest error over the states, as a share of the largest exact value."""
-    errors = abs(data.value - data.exact_value).max("state", skipna=False)
-    return errors / abs(data.exact_value).max()
+    """The larger of two errors: in the values' mean, and in their deviations from that mean.
+
+    Each is a share of its true size, so the best constant scores 1, as does the value 0.
+    """
+    errors, exact = data.value - data.exact_value, data.exact_value
+    with np.errstate(over="ignore", invalid="ignore"):
+        level = abs(errors.mean("state", skipna=False) / exact.mean("state"))
+        shape = errors.std("state", skipna=False) / exact.std("state")
+    return td.ranked(level.where(level > shape, shape)).clip(min=SMALLEST_DRAWN)
 
 
-def _named(regulariser: float) -> str:
-    return f"c = {regulariser:g}" if regulariser else "c = 0 (pseudo-inverse)"
+def _chain(stay: float) -> str:
+    return f"a centre that stays with chance {stay:g}"
 
 
-def _paper_then_controls(data: xr.Dataset, scores: xr.DataArray) -> Iterator[Estimate]:
+def _paper_first(data: xr.Dataset) -> xr.Dataset:
     """Where the settings leave out the paper's loss or c, the first listed stands in."""
-
-    def estimate(loss: str, regulariser: float) -> Estimate:
-        at = {"loss": loss, "regulariser": regulariser}
-        result = median(scores.sel(at), diverged=data.diverged.sel(at))
-        return result.named(f"{LOSSES[loss]}, {_named(regulariser)}")
-
     losses = sorted(data.loss.values, key=lambda loss: loss != "sampled")
     regularisers = sorted(data.regulariser.values, key=lambda c: c != PAPER_REGULARISER)
-    deciding, *controls = (estimate(*condition) for condition in product(losses, regularisers))
-    yield deciding
-    yield from (control.as_control(control.label) for control in controls)
+    return data.sel(loss=losses, regulariser=regularisers)
+
+
+def _conditions(data: xr.Dataset, scores: xr.DataArray) -> Iterator[Estimate]:
+    data = _paper_first(data)
+    for place, (loss, c) in enumerate(product(data.loss.values, data.regulariser.values)):
+        for stay in data.stay.values:
+            at = {"stay": stay, "loss": loss, "regulariser": c}
+            estimate = median(scores.sel(at), diverged=data.diverged.sel(at))
+            as_stated = loss == "sampled" and c == PAPER_REGULARISER
+            name = _chain(stay) + ("" if as_stated else f", {LOSSES[loss]} and c = {number(c)}")
+            yield estimate.as_control(name) if place else estimate.named(name)
 
 
 @claim(
     "Approximate Newton converges locally quadratically on Baird's star.",
     statistic="median order of convergence over the last steps above round-off",
     threshold=above(1.5),
-    reason="Half-way between linear (1) and quadratic (2). A run that does not converge counts "
-    "as 0. The paper's regulariser and sampled loss decide.",
+    reason="This is half-way between linear (1) and quadratic (2). A run that does not converge "
+    "counts as 0.",
     floor=0.25,
+    section="3, Convergence",
+    main=True,
+    cause="baird_diagnosis.regulariser_sets_rate",
+    choice=CHAIN,
+    plain=lambda order: f"order {number(order)}",
 )
 def converges_quadratically(data: xr.Dataset) -> Iterator[Estimate]:
-    return _paper_then_controls(data, orders(data))
+    return _conditions(data, orders(data))
 
 
 @claim(
     "The limit of approximate Newton on Baird's star is the true value function.",
-    statistic="median log10 of the largest error, relative to the largest exact value",
-    threshold=below(-2),
-    reason="An error under 1% of the values would not show in a plot, and leaves room for the "
-    "noise of a finite roll-out. The paper's regulariser and sampled loss decide.",
+    statistic="median log10 of the relative error in the values' mean or in their deviations from "
+    "it, whichever is larger",
+    threshold=below(-1),
+    reason="The true values lie close together, so a constant is near all of them. It scores 100% "
+    "here, and a tenth of that counts as having found the values.",
     floor=0.5,
+    section="3, Convergence",
+    cause="baird_diagnosis.limit_minimises_sampled_loss",
+    choice=CHAIN,
+    figure="baird_variants",
+    plain=lambda power: f"{percent(10**power) if power < 50 else power_of_ten(power)} error",
 )
 def limit_is_true_value(data: xr.Dataset) -> Iterator[Estimate]:
-    return _paper_then_controls(data, td.log10(relative_errors(data).clip(min=SMALLEST_DRAWN)))
+    return _conditions(data, td.log10(relative_errors(data)))
 
 
-def _draw_approach(axes: Axes, data: xr.Dataset, colours: list) -> None:
-    for regulariser, colour in zip(data.regulariser.values, colours, strict=True):
-        runs = data.sel(regulariser=regulariser)
-        for distances in runs.distance.transpose("seed", "iteration").values:
-            last = td.reliable(distances)[-APPROACH:]
-            axes.plot(last[:-1], last[1:], ".-", color=colour, linewidth=0.5, alpha=0.6)
-        name = figures.with_diverged(_named(regulariser), runs.diverged)
-        axes.plot([], [], color=colour, label=name)
-    ends = np.array([td.ROUND_OFF, 100.0])
-    axes.plot(ends, ends, ":", color="0.35", linewidth=1, label="Slope 1: linear")
-    axes.plot(ends, ends**2, "--", color="0.35", linewidth=1, label="Slope 2: quadratic")
-    axes.set(xlim=ends, ylim=ends, xscale="log", yscale="log")
-    axes.set(xlabel="‖W − W*‖ before a step", ylabel="‖W − W*‖ after it")
-
-
-def _draw_distances(axes: Axes, data: xr.Dataset, colours: list) -> None:
-    for regulariser, colour in zip(data.regulariser.values, colours, strict=True):
-        distance = data.distance.sel(regulariser=regulariser).transpose("iteration", "seed")
-        shown = distance.where(distance > SMALLEST_DRAWN)
-        axes.plot(data.iteration + 1, shown, color=colour, linewidth=0.6, alpha=0.6)
-    td.log_errors(axes, highest=1e6)
-    axes.set(xscale="log", xlim=(1, data.iteration.size), xlabel="Iteration + 1")
-    axes.set_ylabel("‖W − W*‖")
+def _draw_falls(axes: Axes, runs: xr.Dataset) -> None:
+    falls = [td.reliable(row) for row in runs.distance.transpose("seed", ...).values[:MOST_DRAWN]]
+    colour = figures.colour("newton_full")
+    for seed, fall in zip(runs.seed.values, falls, strict=False):
+        axes.plot(fall, color=colour, linewidth=0.6, alpha=0.45, label=f"_seed {seed}")
+    lengths = [len(fall) for fall in falls if len(fall)] or [1]
+    typical = sorted(falls, key=lambda fall: len(fall) or np.inf)[(len(lengths) - 1) // 2]
+    axes.plot(typical, ".-", color=figures.BLACK, label="The run of median length")
+    axes.set(yscale="log", ylim=(td.ROUND_OFF / 3, 1e4), xlim=(0, 2 * len(typical) + 1))
+    axes.set(xlabel="Iteration k", ylabel="Distance ‖W − W*‖")
+    title = f"The centre stays with chance {float(runs.stay):g}"
+    axes.set_title(figures.with_diverged(title, runs.diverged))
 
 
 @figure(
-    "Distance to the limit, order of convergence and error of the limit",
+    "Distance of the weights from their limit",
     original="Fig. 1a",
     says="The weights approach their limit at a quadratic rate, and the limit is the true value "
     "function.",
-    shows="Above, under the first loss listed: every run's distance from its last iterate, and "
-    "its last steps above round-off, whose slope is the order. Below: each seed's measured order "
-    "(0 if it did not converge) and error against the exact values, with bars at the medians. The "
-    "paper's regulariser is in colour. The flat bands are round-off, and errors below 1e-12 are "
-    "drawn at that level.",
+    shows="The first runs' distances from their last iterate W*, until round-off takes over, with "
+    "one panel for each chain. Linear convergence ends in a straight line on this axis, and "
+    "quadratic convergence keeps bending down.",
+    alt="One panel for each chain, with the distance on a logarithmic axis against the iteration. "
+    "Each run is a thin line, and the run of median length is black.",
 )
 def baird(data: xr.Dataset) -> Figure:
-    drawing, ((every, approach), (order, error)) = figures.panels(2, 2)
-    others, regularisers = cycle(CONTROL_COLOURS), data.regulariser.values
-    paper = figures.colour("newton_full")
-    colours = [paper if c == PAPER_REGULARISER else next(others) for c in regularisers]
-    _draw_distances(every, data.isel(loss=0), colours)
-    _draw_approach(approach, data.isel(loss=0), colours)
-    for axes, title in ((every, "Every run"), (approach, "The final approach")):
-        axes.set_title(f"{title}, {LOSSES[data.loss.values[0]]}")
+    runs = _paper_first(data).isel(loss=0, regulariser=0)
+    drawing, (row,) = figures.panels(1, data.stay.size)
+    for axes, stay in zip(row, data.stay.values, strict=True):
+        _draw_falls(axes, runs.sel(stay=stay))
+    figures.shared_legend(drawing)
+    return drawing
 
-    errors = relative_errors(data).clip(min=SMALLEST_DRAWN)
-    for axes, scores in ((order, orders(data)), (error, errors)):
-        places = np.arange(data.loss.size * len(colours)).reshape(data.loss.size, -1)
-        for (row, column), place in np.ndenumerate(places):
-            td.dots(axes, place, scores.isel(loss=row, regulariser=column), colours[column])
-        names = [f"{c:g}\n{loss}" for loss in data.loss.values for c in regularisers]
-        axes.set_xticks(places.ravel(), names, fontsize="x-small")
-        axes.set_xlabel("Regulariser c and loss")
-    figures.reference_line(order, 2, "quadratic")
-    order.set(ylabel="Measured order", title="Order of convergence")
-    order.set_ylim(bottom=-0.1)
-    td.log_errors(error, highest=1e3)
-    error.set(ylabel="Largest relative error")
-    error.set_title(figures.with_diverged("Error of the limit", data.diverged))
-    figures.shared_legend(drawing, columns=3)
+
+@figure(
+    "Order of convergence and error of the limit, under other losses and regularisers",
+    shows="Each dot is a seed and each bar a median, with a row for each chain. The order is 0 for "
+    "a run that did not converge. The error is relative, so that the best constant scores 1, and "
+    "is drawn no lower than 10⁻¹². The paper uses the sampled loss, and c = 0 stands for the "
+    "pseudo-inverse.",
+    alt="For each chain, two panels of dots grouped by loss and coloured by regulariser: the "
+    "measured order, with a line at 2, and the limit's error on a logarithmic axis.",
+)
+def baird_variants(data: xr.Dataset) -> Figure:
+    data = _paper_first(data)
+    drawing, grid = figures.panels(data.stay.size, 2, height=2.2)
+    colours = [figures.colour("newton_full"), *CONTROL_COLOURS]
+    width = 0.9 / data.regulariser.size
+    for (order, error), stay in zip(grid, data.stay.values, strict=True):
+        runs = data.sel(stay=stay)
+        for axes, scores in ((order, orders(runs)), (error, relative_errors(runs))):
+            for (at, c), colour in zip(enumerate(data.regulariser.values), cycle(colours)):
+                for place, loss in enumerate(data.loss.values):
+                    x, style = place - 0.45 + (at + 0.5) * width, {"label": f"c = {number(c)}"}
+                    values = scores.sel(loss=loss, regulariser=c)
+                    td.dots(axes, x, values, 0.4 * width, color=colour, **style)
+            names = [LOSSES[loss].removeprefix("the ").capitalize() for loss in data.loss.values]
+            axes.set_xticks(range(len(names)), names)
+            axes.set_title(figures.with_diverged(f"Stays with chance {stay:g}", runs.diverged))
+        order.axhline(2, color=figures.BLACK, linestyle="--", linewidth=0.8, label="Quadratic")
+        order.set(ylabel="Order of convergence", ylim=(-0.1, 3))
+        td.constant_line(error, xr.DataArray(1.0))
+        td.log_errors(error, highest=1e3)
+        error.set_ylabel("Relative error of the limit")
+    figures.shared_legend(drawing, columns=5)
     return drawing

@@ -1,30 +1,31 @@
 """Do the methods learn the target policy's values from the behaviour policy's steps?"""
 
+import math
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 import xarray as xr
 from matplotlib import colormaps
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from neuraltd.analysis import evaluation as td
 from neuraltd.analysis import figures
-from neuraltd.analysis.claims import above, below, claim, summary
+from neuraltd.analysis.claims import above, below, claim, pick, summary
 from neuraltd.analysis.declarations import GOTTWALD, figure
+from neuraltd.analysis.numbers import log_ratio, number, power_of_ten
 from neuraltd.analysis.statistics import Estimate, median
 
 TITLE = "Off-policy evaluation on mountain car"
 PAPER = GOTTWALD
 
-RIVALS = ["gradient_full", "gradient_semi", "newton_semi"]
-PAPER_METHODS = [*RIVALS, "newton_full"]
 COMPARED = ["gradient_semi", "newton_full"]
-TESTS = {"uniform": "uniform states", "visited": "visited states"}
+TESTS = {"uniform": "the grid", "visited": "visited states"}
 EARLY = 0.1  # the share of the shorter run that counts as its initial phase
-HALF = float(np.log10(0.5))
-STEPS = "the step sizes"
+HALF = math.log10(0.5)
 
-Score = Callable[[xr.Dataset], xr.DataArray]
+_claim = partial(claim, section="3, Off-Policy Policy Evaluation", plain=log_ratio)
 
 
 def final(curves: xr.DataArray) -> xr.DataArray:
@@ -32,135 +33,133 @@ def final(curves: xr.DataArray) -> xr.DataArray:
     return td.log10(curves.sel(iteration=curves.last_iteration))
 
 
-def backtracking(curves: xr.DataArray) -> xr.DataArray:
-    """How far one method's log10 error moves back and forth in the second half of its run.
+def setbacks(curves: xr.DataArray) -> xr.DataArray:
+    """The sum of the rises in one method's log10 error, in the second half of its run.
 
-    It is 0 for a curve that only falls or only rises, and infinite for one that diverges.
+    It is 0 only for a curve that never rises, and unbounded for one that has diverged.
     """
     last = int(curves.last_iteration)
     late = curves.sel(iteration=slice(last // 2, last))
-    moves = td.log10(late).diff("iteration")
-    wasted = abs(moves).sum("iteration") - abs(moves.sum("iteration"))
-    return wasted.where(late.notnull().all("iteration"), np.inf)
+    rises = td.log10(late).diff("iteration").clip(min=0).sum("iteration")
+    return td.ranked(rises.where(np.isfinite(late).all("iteration")))
+
+
+def _roll_outs_first(data: xr.Dataset) -> xr.Dataset:
+    """Where the settings leave out the paper's roll-outs, the other source stands in."""
+    return data.sel(source=sorted(data.source.values, key=lambda source: source != "roll_outs"))
 
 
 def _conditions(
-    data: xr.Dataset, score: Score, methods: list[str], deciding: str = "roll_outs"
+    data: xr.Dataset, score: Callable[[xr.Dataset], xr.DataArray]
 ) -> Iterator[Estimate]:
-    """The score under the deciding source, on uniform test states, then under the controls.
-
-    Where the settings leave out the deciding source, the other stands in; the label says which.
-    """
-    sources = sorted(data.source.values, key=lambda source: source != deciding)
-    for source in sources:
-        for test in TESTS if source == "roll_outs" else ["uniform"]:
-            runs = td.of(data, methods).sel(source=source, test=test)
+    """The score as the paper and the script measure it, and then under our controls."""
+    for place, source in enumerate(_roll_outs_first(data).source.values):
+        for test, states in TESTS.items():
+            runs = data.sel(source=source, test=test)
             estimate = median(score(runs), diverged=runs.diverged)
-            name = f"trained on {td.SOURCES[source]}, scored on {TESTS[test]}"
-            decides = source == sources[0] and test == "uniform"
-            yield estimate.named(name) if decides else estimate.as_control(name)
+            name = f"training on {td.SOURCES[source]} and scoring on {states}"
+            yield estimate.as_control(name) if place or test != "uniform" else estimate.named(name)
 
 
-@claim(
-    "The off-policy estimate of Newton with the target's gradient nears the Monte Carlo values.",
-    statistic="median log10 of its final RMS error over the best constant's",
-    threshold=below(HALF),
-    reason="'Close' is taken as at most half the error of a constant, which knows nothing of the "
-    "state. Training on behaviour roll-outs decides, as in the paper.",
+@_claim(
+    "The off-policy estimate of Newton with the target's gradient gets close to the Monte Carlo "
+    "values.",
+    statistic="median log10 of its final RMS error over its error before training",
+    threshold=below(-1),
+    reason="We take “getting close” as removing nine tenths of the initial error. The paper does "
+    "not compare with a constant; our own claim below does.",
     floor=0.3,
-    tuned=STEPS,
 )
 def nears_monte_carlo(data: xr.Dataset) -> Iterator[Estimate]:
     def score(runs: xr.Dataset) -> xr.DataArray:
-        return td.of(final(runs.error), "newton_full") - td.log10(runs.constant_error)
+        return final(runs.error) - td.log10(runs.error.isel(iteration=0, drop=True))
 
-    return _conditions(data, score, ["newton_full"])
+    return _conditions(pick(data, algorithm="newton_full"), score)
 
 
-@claim(
-    "Off-policy, Newton with the target's gradient is the best of the four methods.",
+@_claim(
+    "Off-policy, Newton with the target's gradient ends nearest to the Monte Carlo values.",
     statistic="median log10 of its final RMS error over the best rival's",
     threshold=below(0),
-    reason="Best means nearest to Monte Carlo, from the same weights on the same steps.",
+    reason="Best means below every other method, from the same weights on the same steps.",
     floor=0.3,
-    tuned=STEPS,
+    main=True,
 )
 def newton_full_is_best(data: xr.Dataset) -> Iterator[Estimate]:
-    def lead(curves: xr.DataArray) -> xr.DataArray:
-        finals = final(curves)
-        return td.of(finals, "newton_full") - td.of(finals, RIVALS).min("method")
-
-    yield from _conditions(data, lambda runs: lead(runs.error), PAPER_METHODS)
-    runs = td.of(data, PAPER_METHODS).sel(source="roll_outs")
-    on_loss = median(lead(runs.loss), diverged=runs.diverged)
-    yield on_loss.as_control("trained on behaviour roll-outs, scored by the training loss")
+    return _conditions(data, lambda runs: td.lead(final(runs.error)))
 
 
-@claim(
+@_claim(
     "Early on, the semi-gradient is about as fast as Newton with the target's gradient.",
-    statistic="median log10 of its RMS error over Newton's, a tenth into Newton's run",
-    threshold=below(float(np.log10(1.25))),
-    reason="'Comparably fast' is taken as an error at most a quarter larger after equally many "
-    "iterations.",
+    statistic="median log10 of its RMS error, a tenth into the run, over Newton's or over half of "
+    "the initial error, whichever is less",
+    threshold=below(math.log10(1.25)),
+    reason="We take “comparably fast” as an error at most a quarter larger after equally many "
+    "iterations. It must also have learned something by then.",
     floor=0.15,
-    tuned=STEPS,
 )
 def semi_gradient_is_fast_early(data: xr.Dataset) -> Iterator[Estimate]:
     def score(runs: xr.Dataset) -> xr.DataArray:
         early = EARLY * float(runs.last_iteration.min())
-        errors = td.log10(runs.error.sel(iteration=early, method="nearest"))
-        return td.of(errors, "gradient_semi") - td.of(errors, "newton_full")
+        errors = td.log10(runs.error.sel(iteration=early, method="nearest", drop=True))
+        halved = td.log10(runs.error.isel(iteration=0, algorithm=0, drop=True)) + HALF
+        semi, newton = (errors.sel(algorithm=name, drop=True) for name in COMPARED)
+        return semi - newton.clip(max=halved)
 
-    return _conditions(data, score, COMPARED)
+    return _conditions(pick(data, algorithm=COMPARED), score)
 
 
-@claim(
+@_claim(
     "Later, the semi-gradient is less steady than Newton with the target's gradient.",
-    statistic="median excess, over Newton's, of its log10 error's movement back and forth in the "
-    "second half of the run",
+    statistic="median excess, over Newton's, of the summed rises of its log10 error in the second "
+    "half of the run",
     threshold=above(0.01),
-    reason="A steady curve only falls or only rises. Less than 0.01, a swing of about 1% there and "
-    "back, would not show in a plot.",
+    reason="A steady error does not rise. An excess under 0.01, or about 2% of the error, would "
+    "not show in a plot.",
     floor=0.3,
-    tuned=STEPS,
+    plain=lambda excess: f"{number(excess)} decades more",
 )
 def semi_gradient_is_unsteady_later(data: xr.Dataset) -> Iterator[Estimate]:
     def score(runs: xr.Dataset) -> xr.DataArray:
-        semi, newton = (td.ranked(backtracking(td.of(runs.error, m))) for m in COMPARED)
+        semi, newton = (setbacks(runs.error.sel(algorithm=name)) for name in COMPARED)
         return semi - newton
 
-    return _conditions(data, score, COMPARED)
+    return _conditions(pick(data, algorithm=COMPARED), score)
 
 
 @claim(
-    "Given uniform states, our damped Newton step toward the TD fixed point at least halves the "
-    "error of the paper's best method.",
-    statistic="median log10 of its final RMS error over the least of the paper's four methods'",
+    "Off-policy, Newton with the target's gradient learns the shape of the value function, and not "
+    "only its level.",
+    statistic="median log10 of its final RMS error over the best constant's",
     threshold=below(HALF),
-    reason="Half the error, on the same seeds and steps, is a gain that would matter in practice.",
-    floor=0.25,
-    tuned="our method's step size and regulariser",
+    reason="A constant knows nothing of the state. We ask for at most half of its error.",
+    floor=0.3,
     ours=True,
+    plain=log_ratio,
 )
-def ours_halves_the_error(data: xr.Dataset) -> Iterator[Estimate]:
-    def score(runs: xr.Dataset) -> xr.DataArray:
-        finals = final(runs.error)
-        return td.of(finals, "ours") - td.of(finals, PAPER_METHODS).min("method")
-
-    if "uniform" in data.source:
-        yield from _conditions(data, score, [*PAPER_METHODS, "ours"], deciding="uniform")
+def newton_learns_the_shape(data: xr.Dataset) -> Iterator[Estimate]:
+    newton = pick(data, algorithm="newton_full")
+    return _conditions(newton, lambda runs: final(runs.error) - td.log10(runs.constant_error))
 
 
-@summary(
-    "median log10 of the final RMS error against Monte Carlo, on uniform test states", floor=0.3
-)
+@summary("median log10 of the final RMS error on the grid", floor=0.3, plain=power_of_ten)
 def final_error(data: xr.Dataset) -> Iterator[Estimate]:
-    errors = final(data.error.sel(test="uniform"))
+    data = data.sel(test="uniform")
     for source in data.source.values:
-        for method in data.method.values:
-            at = {"source": source, "method": method}
-            estimate = median(errors.sel(at), diverged=data.diverged.sel(at))
-            yield estimate.named(f"{figures.label(method)}; {td.SOURCES[source]}")
+        for name in data.algorithm.values:
+            runs = data.sel(source=source, algorithm=name)
+            estimate = median(final(runs.error), diverged=runs.diverged)
+            yield estimate.named(f"{figures.label(name)}; {td.SOURCES[source]}")
+    constant = td.log10(data.constant_error).expand_dims(seed=data.seed)
+    yield median(constant, diverged=np.zeros(data.seed.size, bool)).named("The best constant")
+
+
+def _draw_errors(axes: Axes, runs: xr.Dataset) -> None:
+    td.method_curves(axes, runs.error, runs.diverged)
+    td.constant_line(axes, runs.constant_error)
+    td.log_errors(axes, highest=1e3)
+    axes.set(xlabel="Iteration", xlim=(0, int(runs.iteration[-1])))
+    axes.set_ylabel(f"RMS error on {TESTS[runs.test.item()]}")
 
 
 @figure(
@@ -168,64 +167,68 @@ def final_error(data: xr.Dataset) -> Iterator[Estimate]:
     original="Fig. 3",
     says="The estimate comes close to the Monte Carlo values, and Newton with the target's "
     "gradient does best. The semi-gradient keeps up at first, and is less stable later.",
-    shows="Medians over seeds with 95% bands; a diverged run ranks last. Each row is one source of "
-    "training states. The columns give the error on uniformly drawn states, the error on states "
-    "that the behaviour policy visits, and the paper's loss. 'Ours' is not in the paper: it is "
-    "Newton without the target's gradient, with a longer step and more damping.",
+    shows="The root mean square error on an even grid of states, as medians over seeds with 95% "
+    "bands. A diverged run ranks last. The script's Euclidean distance is this error times the "
+    "number of points along a side of the grid.",
+    alt="The error, on a logarithmic axis, against the iteration, with a line for each method and "
+    "a dotted line for the best constant.",
 )
 def off_policy(data: xr.Dataset) -> Figure:
-    drawing, grid = figures.panels(data.source.size, 3, height=3.3)
-    for row, source in zip(grid, data.source.values, strict=True):
-        runs = data.sel(source=source)
-        scores = [*(runs.error.sel(test=test) for test in TESTS), runs.loss]
-        for axes, curves in zip(row, scores, strict=True):
-            for method in data.method.values:
-                last = int(td.of(runs.last_iteration, method))
-                shown = td.of(curves, method).sel(iteration=slice(1, last))
-                style = {"color": figures.colour(method), "label": figures.label(method)}
-                td.median_curve(axes, shown.iteration, shown, **style)
-            axes.set(xscale="log", xlabel="Iteration", xlim=(1, max(2, int(data.iteration[-1]))))
-        for axes, test in zip(row, TESTS, strict=False):
-            constant = float(data.constant_error.sel(test=test).median())
-            axes.axhline(constant, color=figures.GREY, linestyle=":", label="Best constant")
-            td.log_errors(axes, highest=1e3)
-            axes.set_ylabel(f"RMS error on {TESTS[test]}")
-        td.log_errors(row[2], highest=100)
-        row[1].set_title(f"Trained on {td.SOURCES[source]}")
-        row[2].set_ylabel("Importance-weighted loss")
-        td.note_diverged(row[0], runs.diverged)
-    figures.shared_legend(drawing, columns=3)
+    drawing, ((axes,),) = figures.panels(height=3.0)
+    _draw_errors(axes, _roll_outs_first(data).isel(source=0).sel(test="uniform"))
+    figures.shared_legend(drawing)
     return drawing
 
 
 @figure(
+    "Single runs, and the error on visited states",
+    shows="A median hides how much a run wanders, so the first panel has the first seed alone. The "
+    "second has medians with 95% bands on the states that the behaviour policy visits. There is a "
+    "row for each source of training states.",
+    alt="Pairs of panels with the error, on a logarithmic axis, against the iteration, and a line "
+    "for each method.",
+)
+def off_policy_variants(data: xr.Dataset) -> Figure:
+    drawing, grid = figures.panels(data.source.size, 2)
+    for (single, visited), source in zip(grid, data.source.values, strict=True):
+        runs = data.sel(source=source).assign(diverged=data.diverged.any("source"))
+        _draw_errors(single, runs.sel(test="uniform").assign(error=_first_seed(runs)))
+        _draw_errors(visited, runs.sel(test="visited"))
+        single.set_title(f"One seed, {td.SOURCES[source]}")
+        visited.set_title(f"All seeds, {td.SOURCES[source]}")
+    figures.shared_legend(drawing)
+    return drawing
+
+
+def _first_seed(runs: xr.Dataset) -> xr.DataArray:
+    return runs.error.sel(test="uniform").isel(seed=0, drop=True).expand_dims(seed=runs.seed)
+
+
+@figure(
     "Learned and true value surfaces",
-    original="Fig. 3",
-    says="The learned values resemble those found by Monte Carlo.",
-    shows="The first seed's values over position and velocity, all on the colour scale of the "
-    "Monte Carlo surface; dark and light grey mark values well below and above that scale. Each "
-    "row is one source of training states.",
+    shows="The first seed's final values over position and velocity, all on the colour scale of "
+    "the Monte Carlo surface. Dark and light grey mark values below and above that scale, and a "
+    "diverged run is blank.",
+    alt="Heat maps over position and velocity: the Monte Carlo values, and then each method's.",
 )
 def off_policy_surfaces(data: xr.Dataset) -> Figure:
-    shape = data.source.size, data.method.size + 1
-    drawing, grid = figures.panels(*shape, height=2.1, sharex=True, sharey=True)
-    first = data.isel(seed=0)
-    lowest = float(first.true_surface.fillna(0).min()) or -1.0
+    first = _roll_outs_first(data).isel(seed=0, source=0)
+    surfaces = {"Monte Carlo": first.true_surface}
+    surfaces |= {figures.label(m): first.surface.sel(algorithm=m) for m in data.algorithm.values}
+    across = 2 if figures.narrow() else 3
+    drawing, grid = figures.panels(math.ceil(len(surfaces) / across), across, 2.1, narrow=across)
+    low, high = float(first.true_surface.min()), float(first.true_surface.max())
     palette = colormaps[figures.HEATMAP].with_extremes(under="0.25", over="0.85")
-    scale = {"vmin": 1.1 * lowest, "vmax": -0.1 * lowest, "cmap": palette}
-    for row, source in zip(grid, data.source.values, strict=True):
-        surfaces = {"Monte Carlo": first.true_surface}
-        for method in data.method.values:
-            runs = {"source": source, "method": method}
-            lost = f"{int(data.diverged.sel(runs).sum())} of {data.seed.size} diverged"
-            surfaces[f"{method.replace('_', ' ').capitalize()}\n{lost}"] = first.surface.sel(runs)
-        for axes, (title, surface) in zip(row, surfaces.items(), strict=True):
-            values = surface.transpose("velocity", "position")
-            mesh = axes.pcolormesh(data.position, data.velocity, values, rasterized=True, **scale)
-            axes.set_title(title, fontsize="small")
-            axes.grid(visible=False)
-        row[0].set_ylabel(f"{td.SOURCES[source].capitalize()}\nVelocity")
-    for axes in grid[-1]:
-        axes.set_xlabel("Position")
-    drawing.colorbar(mesh, ax=grid, label="Value", extend="both", pad=0.02)
+    margin = (high - low) / 2 or 1.0
+    scale = {"vmin": low - margin, "vmax": high + margin, "cmap": palette}
+    for axes, (title, surface) in zip(grid.flat, surfaces.items(), strict=False):
+        values = surface.transpose("velocity", "position")
+        mesh = axes.pcolormesh(data.position, data.velocity, values, rasterized=True, **scale)
+        axes.set(title=title, xlabel="Position", ylabel="Velocity", yticks=[-0.05, 0, 0.05])
+        axes.grid(visible=False)
+        axes.set_ylabel("Velocity" if axes in grid[:, 0] else "")
+        axes.tick_params(labelleft=axes in grid[:, 0])
+    for axes in grid.flat[len(surfaces) :]:
+        axes.set_axis_off()
+    drawing.colorbar(mesh, ax=grid, label="Value", extend="both", location="bottom", aspect=40)
     return drawing

@@ -1,186 +1,140 @@
-"""Is the off-policy error due to the objective, the optimiser or the data's coverage?"""
+"""Does the off-policy result carry over to a harder problem, and which change breaks it?"""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
 import xarray as xr
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from neuraltd.analysis import evaluation as td
 from neuraltd.analysis import figures
-from neuraltd.analysis.claims import above, below, claim, summary
+from neuraltd.analysis.claims import above, below, claim, optional, pick, summary
 from neuraltd.analysis.declarations import GOTTWALD, figure
+from neuraltd.analysis.numbers import listed, log_ratio, unit
 from neuraltd.analysis.statistics import Estimate, mean, median
+from neuraltd.analysis.verdicts import FAILS, INCONCLUSIVE, REPLICATES
 
-TITLE = "Diagnosis: the off-policy error"
+TITLE = "Does the off-policy result carry over?"
 PAPER = GOTTWALD
 
-DOUBLE = float(np.log10(2))
-OBJECTIVES = {
-    "sampled_loss": ("The paper's\nloss", figures.colour("newton_full")),
-    "expected_residual": ("Without double\nsampling", figures.GREY),
-    "fixed_point": ("TD fixed\npoint", figures.colour("ours")),
+PROBLEMS = {
+    "unchanged": "no change",
+    "discount": "a larger discount",
+    "goal": "a terminal goal",
+    "batch": "one fixed batch",
+    "hessian": "the full Hessian",
+    "harder": "all the changes",
 }
-SOURCE_STYLES = {"roll_outs": "--", "uniform": "-"}
+AHEAD = below(0)
+HARDER_STEPS = ("harder.full_step", "harder.semi_step")
 
 
-def _table_ratio(data: xr.Dataset, objective: str, other: str) -> Estimate:
-    errors = td.log10(data.table_error.sel(objective=[objective, other]))
-    ratios = errors.sel(objective=objective) - errors.sel(objective=other)
-    return median(ratios, diverged=np.zeros(errors.shape, bool))  # exact solves
-
-
-def _change_from_truth(data: xr.Dataset, name: str) -> Iterator[Estimate]:
-    curves = td.log10(data[name])
-    changes = curves.isel(iteration=-1) - curves.isel(iteration=0)
-    uniform, roll_outs = (
-        median(changes.sel(source=source), diverged=data.diverged.sel(source=source))
-        for source in ("uniform", "roll_outs")
-    )
-    yield uniform.named(td.SOURCES["uniform"])
-    yield roll_outs.as_control(td.SOURCES["roll_outs"])
+def _lead(data: xr.Dataset, problem: str) -> Estimate:
+    runs = pick(data, problem=problem, test="uniform")
+    return median(td.lead(td.log10(runs.error)), diverged=runs.diverged).named(PROBLEMS[problem])
 
 
 @claim(
-    "The objective is a cause: solved exactly on a table, the paper's loss misses the true values "
-    "by far more than the TD fixed point does.",
-    statistic="median log10 of the RMS error of the loss's minimiser over the fixed point's",
-    threshold=above(DOUBLE),
-    reason="Both have the same table and states and no optimiser. A cause should at least double "
-    "the error.",
-    floor=0.15,
+    "Newton with the target's gradient stays the best method on our harder problem.",
+    statistic="median log10 of its final RMS error over the best rival's, with all the changes",
+    threshold=AHEAD,
+    reason="This is the test of the paper's own claim.",
+    floor=0.3,
     ours=True,
+    plain=log_ratio,
 )
-def objective_is_a_cause(data: xr.Dataset) -> Estimate:
-    return _table_ratio(data, "sampled_loss", "fixed_point")
+def result_carries_over(data: xr.Dataset) -> Estimate:
+    return _lead(data, "harder")
 
 
 @claim(
-    "On the table, removing double sampling does not mend the objective.",
-    statistic="median log10 of the table's RMS error under the paper's loss over that under the "
-    "expected residual",
-    threshold=below(DOUBLE),
-    reason="A remedy should at least halve the error.",
-    floor=0.1,
+    "Newton with the target's gradient stays the best method after any one change.",
+    statistic="median log10 of its final RMS error over the best rival's",
+    threshold=AHEAD,
+    reason="This is the test of the paper's own claim.",
+    floor=0.3,
     ours=True,
+    choice="which change is made",
+    plain=log_ratio,
+    ignores=HARDER_STEPS,
 )
-def double_sampling_is_minor_on_the_table(data: xr.Dataset) -> Estimate:
-    return _table_ratio(data, "sampled_loss", "expected_residual")
+def result_survives_one_change(data: xr.Dataset) -> Iterator[Estimate]:
+    for problem in ("discount", "goal", "batch", "hessian"):
+        with optional():
+            yield _lead(data, problem)
+    with optional():
+        yield _lead(data, "unchanged").as_control(PROBLEMS["unchanged"])
 
 
 @claim(
-    "On the network, removing double sampling does not mend the objective.",
-    statistic="median log10 of the network's final RMS error under the paper's loss over that "
-    "under the expected residual, on uniform states",
-    threshold=below(DOUBLE),
-    reason="A remedy should at least halve the error. Both runs start near the true values.",
-    floor=0.2,
-    ours=True,
-)
-def double_sampling_is_minor_on_the_network(data: xr.Dataset) -> Estimate:
-    ends = data.sel(source="uniform").isel(iteration=-1)
-    ratios = td.log10(ends.error) - td.log10(ends.expected_error)
-    return median(ratios, diverged=[ends.diverged, ends.expected_diverged])
-
-
-@claim(
-    "The optimiser does its job: started from a network fitted to the true values, Newton with the "
-    "target's gradient finds a lower loss.",
-    statistic="median log10 of the final loss over the loss at the start",
-    threshold=below(0),
-    reason="Any fall shows that the loss prefers where Newton goes to the fitted true values.",
+    "Coverage is a cause: with a terminal goal, Newton's error lies in the states that the "
+    "behaviour policy does not visit.",
+    statistic="median log10 of its final RMS error on the grid over that on visited states, the "
+    "grid's counting as no more than twice the best constant's",
+    threshold=above(math.log10(2)),
+    reason="A cause should at least double the error.",
     floor=0.25,
     ours=True,
-)
-def newton_lowers_the_loss(data: xr.Dataset) -> Iterator[Estimate]:
-    return _change_from_truth(data, "loss")
-
-
-@claim(
-    "A better start would not help: from a network fitted to the true values, Newton with the "
-    "target's gradient moves away from them.",
-    statistic="median log10 of the final RMS error over the error at the start",
-    threshold=above(DOUBLE),
-    reason="Moving away is taken as at least doubling the error.",
-    floor=0.25,
-    ours=True,
-)
-def newton_leaves_the_truth(data: xr.Dataset) -> Iterator[Estimate]:
-    return _change_from_truth(data, "error")
-
-
-@claim(
-    "Coverage is a cause too: even given the true values, a network learns less from the behaviour "
-    "policy's states than from uniform ones.",
-    statistic="median log10 of the regression's RMS error from roll-outs over that from uniform "
-    "states",
-    threshold=above(DOUBLE),
-    reason="No TD error is involved, and only the states differ. A cause should at least double "
-    "the error.",
-    floor=0.25,
-    ours=True,
+    plain=log_ratio,
+    ignores=HARDER_STEPS,
 )
 def coverage_is_a_cause(data: xr.Dataset) -> Estimate:
-    errors = data.error.isel(iteration=0)
-    ratios = td.log10(errors.sel(source="roll_outs")) - td.log10(errors.sel(source="uniform"))
-    return median(ratios, diverged=errors.isnull())
+    runs = pick(data, problem="goal", algorithm="newton_full")
+    grid, visited = (runs.sel(test=test) for test in ("uniform", "visited"))
+    capped = grid.error.clip(max=2 * grid.constant_error)
+    return median(td.log10(capped) - td.log10(visited.error), diverged=runs.diverged)
 
 
-@summary("mean number of training steps that reach the goal", floor=3)
+@summary("mean number of training steps that reach the goal", floor=3, plain=unit("steps"))
 def goals_reached(data: xr.Dataset) -> Iterator[Estimate]:
-    for source, name in td.SOURCES.items():
-        yield mean(data.goals.sel(source=source), diverged=np.zeros(data.seed.size)).named(name)
+    for problem in data.problem.values:
+        goals = data.goals.sel(problem=problem).max("algorithm")
+        yield mean(goals, diverged=np.zeros(data.seed.size, bool)).named(PROBLEMS[problem])
 
 
-def _draw_tables(axes: Axes, data: xr.Dataset) -> None:
-    for place, (objective, (_, colour)) in enumerate(OBJECTIVES.items()):
-        td.dots(axes, place, data.table_error.sel(objective=objective), colour)
-    axes.set_xticks(range(len(OBJECTIVES)), [name for name, _ in OBJECTIVES.values()])
-    axes.set(title="Objective: a table, solved exactly")
-
-
-def _draw_coverage(axes: Axes, data: xr.Dataset) -> None:
-    visited = (data.visits.sel(source="roll_outs") > 0).mean("seed").transpose("velocity", ...)
-    mesh = axes.pcolormesh(
-        data.position, data.velocity, visited, vmin=0, vmax=1, cmap=figures.HEATMAP, rasterized=True
-    )
-    axes.figure.colorbar(mesh, ax=axes, label="Share of seeds that visit")
-    axes.set(title="Coverage: the behaviour roll-outs", xlabel="Position", ylabel="Velocity")
-    axes.grid(visible=False)
+def _conclusion(data: xr.Dataset) -> str:
+    leads: list[Estimate] = []
+    with optional():
+        leads = [_lead(data, problem) for problem in data.problem.values]
+    words = {
+        REPLICATES: "is the best method with",
+        FAILS: "is behind another method with",
+        INCONCLUSIVE: "cannot be told from the best of the others with",
+    }
+    parts = [
+        f"{text} {listed(labels)}"
+        for verdict, text in words.items()
+        if (labels := [lead.label for lead in leads if AHEAD.verdict(lead) == verdict])
+    ]
+    return f"Newton with the target's gradient {'. It '.join(parts) or 'is not compared here'}."
 
 
 @figure(
-    "Objective, coverage and optimiser, one at a time",
-    shows="Top left: each seed's error when an interpolated table solves each objective exactly "
-    "over ample uniform states. Top right: where the behaviour policy goes. Below: a network is "
-    "first regressed on Monte Carlo values, which gives the errors at iteration 0 and so the "
-    "effect of coverage alone, and is then trained by the paper's Newton method. Lines are "
-    "medians with 95% bands.",
-    explains=("off_policy.nears_monte_carlo", "off_policy.newton_full_is_best"),
+    "The final error after each change",
+    shows="The off-policy experiment on seeds of its own: unchanged, with one change at a time, "
+    "and with all of them, which is our harder problem and has step sizes of its own. Each dot is "
+    "a seed's final error on the grid, as a multiple of the best constant's, and each bar is a "
+    "median. A diverged run ranks last and has no dot.",
+    alt="Groups of dots, one group for each change and one colour for each method, on a "
+    "logarithmic axis of relative error. A dotted line at 1 marks the best constant.",
+    explains=("off_policy.newton_full_is_best",),
+    concludes=_conclusion,
 )
 def off_policy_diagnosis(data: xr.Dataset) -> Figure:
-    drawing, ((tables, coverage), (error, loss)) = figures.panels(2, 2)
-    _draw_tables(tables, data)
-    _draw_coverage(coverage, data)
-    for axes, name in ((error, "error"), (loss, "loss")):
-        for source, dashes in SOURCE_STYLES.items():
-            runs = data.sel(source=source)
-            text = figures.with_diverged(f"Trained on {td.SOURCES[source]}", runs.diverged)
-            style = {"color": figures.colour("newton_full"), "linestyle": dashes, "label": text}
-            td.median_curve(axes, data.iteration, runs[name], **style)
-        axes.set_xscale("symlog", linthresh=1, linscale=0.4)
-        axes.set(xlim=(0, int(data.iteration[-1])), xlabel="Newton iterations after the regression")
-    uniform = data.sel(source="uniform")
-    text = figures.with_diverged("Uniform, without double sampling", uniform.expected_diverged)
-    td.median_curve(error, data.iteration, uniform.expected_error, color=figures.GREY, label=text)
-    for axes in (tables, error):
-        constant = float(data.constant_error.median())
-        axes.axhline(constant, color=figures.GREY, linestyle=":", label="Best constant")
-        td.log_errors(axes, highest=1e3)
-        axes.set_ylabel("RMS error on uniform states")
-    td.log_errors(loss, highest=1e3)
-    error.set_title("Optimiser: started near the truth")
-    loss.set(title="The paper's loss in the same runs", ylabel="Importance-weighted loss")
-    figures.shared_legend(drawing, columns=2)
+    drawing, ((axes,),) = figures.panels(height=3.3)
+    errors = (data.error / data.constant_error).sel(test="uniform")
+    width = 0.8 / data.algorithm.size
+    for at, name in enumerate(data.algorithm.values):
+        text = figures.with_diverged(figures.label(name), data.diverged.sel(algorithm=name))
+        for place, problem in enumerate(data.problem.values):
+            x, values = place - 0.4 + (at + 0.5) * width, errors.sel(problem=problem, algorithm=name)
+            td.dots(axes, x, values, 0.45 * width, color=figures.colour(name), label=text)
+    td.constant_line(axes, xr.DataArray(1.0))
+    td.log_errors(axes, highest=1e4)
+    names = [PROBLEMS[problem].removeprefix("the ").removeprefix("a ") for problem in data.problem.values]
+    axes.set_xticks(range(len(names)), ["\n".join(name.rsplit(" ", 1)) for name in names])
+    axes.set_ylabel("RMS error over the best constant's")
+    axes.grid(axis="x", visible=False)
+    figures.shared_legend(drawing)
     return drawing

@@ -16,7 +16,7 @@ OWN_SEEDS = 10_000  # added to each seed's index, so that no run of `off_policy`
 Problem = Literal["unchanged", "discount", "goal", "batch", "hessian", "harder"]
 CHANGES = {
     "unchanged": [],
-    "discount": ["discount"],
+    "discount": ["discount", "horizon"],
     "goal": ["goal"],
     "batch": ["fresh_data", "transitions"],
     "hessian": ["block_diagonal"],
@@ -27,6 +27,7 @@ class Harder(Group):
     """Where the harder problem differs. Its step sizes and lengths apply to it alone."""
 
     discount: Discount = ours("the discount γ")
+    horizon: Count = ours("steps after which a roll-out for the true value is cut")
     goal: Goal = ours("what follows the goal")
     fresh_data: bool = ours("continue the roll-out for a new batch before every iteration")
     transitions: Count = ours("steps of the behaviour policy in a batch")
