@@ -408,74 +408,67 @@ sensitivity:
       statement: "On the arm from the wider weights, β = (0.1, 0.0001) does better than other pairs."
       choice: beta
 
-  # The paper states c and the sampled loss. Their other values show what the claims would need.
+  # Readings with another c or loss show what the claims would need.
   baird:
     experiment: baird
-    design: all
+    design: sample
+    readings: 24
+    fixed: {seeds: 30, batch: 30, other_stays: []}
     choices:
-      regularisers: [[1.0e-5], [1.0e-8], [0.0]]
+      regularisers: [[1.0e-5], [0.0]]
       losses: [[sampled], [expected]]
-      network.activation: [bent_identity, softplus]
-      network.init_scale: [1.0, 0.1]
-      network.init_distribution: [uniform, normal]
-      discount: [0.99, 0.9]
+      stay: [0.94, 0.14, 0.0]
       block_diagonal: [false, true]
+      discount: [0.99, 0.9]
+      network.activation: [bent_identity, softplus]
 
-  # Thinned: half the iterations, and one step size a reading.
+  # Each of the next four changes one of the script's choices at a time, in shortened runs.
   convergence:
     experiment: convergence
-    design: sample
-    readings: 12
-    fixed: {seeds: 10, batch: 10, iterations: 5000}
+    design: one_at_a_time
+    fixed: {seeds: 12, batch: 12, iterations: 3000, transitions: 600}
     choices:
+      block_diagonal: [true, false]
+      discount: [0.9, 0.99]
+      goal: [restart, terminal]
       network.activation: [bent_identity, softplus]
-      network.init_scale: [1.0, 0.1]
-      discount: [0.99, 0.9]
-      steps: [[0.1], [0.01], [0.001]]
-      source: [roll_outs, uniform]
+      network.init_distribution: [normal, uniform]
       scale_inputs: [false, true]
 
-  # Thinned: one width, the least and greatest depth, and five sample sizes.
   generalisation:
     experiment: generalisation
-    design: sample
-    readings: 10
-    fixed: {seeds: 10, batch: 10, depths: [1, 3], widths: [10], sample_sizes: [100, 150, 300, 600, 1200]}
+    design: one_at_a_time
+    fixed: {seeds: 20, batch: 20, depths: [1, 3], widths: [10], sample_sizes: [100, 200, 300, 600, 1200, 2000], iterations: 200}
     choices:
+      block_diagonal: [true, false]
+      discount: [0.9, 0.99]
+      goal: [restart, terminal]
       network.activation: [bent_identity, softplus]
-      network.init_scale: [1.0, 0.1]
-      discount: [0.99, 0.9]
-      step: [0.01, 0.1]
-      source: [roll_outs, uniform]
-      score: [mean, sum]
+      network.init_distribution: [normal, uniform]
+      score: [sum, mean]
 
-  # Thinned: the paper's four methods only, half their iterations, and no value surfaces.
   off_policy:
     experiment: off_policy
-    design: sample
-    readings: 8
-    fixed:
-      seeds: 10
-      batch: 10
-      methods: [gradient_full, gradient_semi, newton_full, newton_semi]
-      newton_iterations: 750
-      gradient_iterations: 5000
-      surface_points: 2
+    design: one_at_a_time
+    fixed: {seeds: 20, batch: 20, surface_points: 20, test_states: 100}
     choices:
+      block_diagonal: [true, false]
+      discount: [0.9, 0.99]
+      goal: [restart, terminal]
       network.activation: [bent_identity, softplus]
-      network.init_scale: [1.0, 0.1]
-      discount: [0.99, 0.9]
-      full_step: [0.1, 0.01]
-      semi_step: [0.01, 0.001]
+      network.init_distribution: [normal, uniform]
+      scale_inputs: [false, true]
       sources: [[roll_outs], [uniform]]
 
   cartpole:
     experiment: cartpole
-    design: sample
-    readings: 12
-    fixed: {seeds: 10, batch: 10, samples: [50, 500]}
+    design: one_at_a_time
+    fixed: {seeds: 12, batch: 12, samples: [50, 500], sweeps: 100, test_episodes: 3}
     choices:
+      block_diagonal: [true, false]
+      discounts: [[0.9], [0.99]]
+      fall: [restart, terminal]
+      next_action: [behaviour, greedy]
       network.activation: [bent_identity, softplus]
-      network.init_scale: [1.0, 0.1]
-      discounts: [[0.99], [0.9]]
-      newton_steps: [[0.01], [0.1]]
+      network.init_distribution: [normal, uniform]
+

@@ -34,63 +34,68 @@ octopus:
   late_episodes: 20
 
 baird:
-  seeds: 2
-  batch: 2
+  seeds: 10
+  batch: 10
   transitions: 2000
   iterations: 200
 
 baird_diagnosis:
-  seeds: 2
-  batch: 2
-  transitions: 2000
-  iterations: 200
+  seeds: 10
+  batch: 10
   regularisers: [1.0e-6, 1.0e-5]
   sample_sizes: [1000, 3000]
 
 convergence:
-  seeds: 2
-  batch: 2
-  steps: [0.01, 0.001]
+  seeds: 10
+  batch: 10
+  horizon: 50
+  parameters:
+    newton_semi: {step: 0.3}  # diverges on some seeds
   iterations: 100
   transitions: 200
 
 generalisation:
-  seeds: 2
-  batch: 2
+  seeds: 10
+  batch: 10
+  horizon: 50
   depths: [1, 2]
   widths: [5]
-  sample_sizes: [50, 200, 1500]
-  iterations: 200
-  test_transitions: 500
+  sample_sizes: [50, 200, 1200]
+  iterations: 50
+  test_transitions: 300
 
 off_policy:
-  seeds: 2
-  batch: 2
-  transitions: 400
+  seeds: 10
+  batch: 10
+  horizon: 50
   test_states: 50
-  roll_outs: 10
-  newton_iterations: 50
+  roll_outs: 3
+  sources: [roll_outs, uniform]
+  full_step: 0.01
+  semi_step: 0.01
+  newton_iterations: 100
   gradient_iterations: 200
   surface_points: 10
 
 off_policy_diagnosis:
   seeds: 2
   batch: 2
-  transitions: 400
-  test_states: 50
-  roll_outs: 10
-  table_points: 20
-  table_states: 4000
-  regression:
-    roll_outs: 2
-    iterations: 30
-  iterations: 30
+  behaviour: 0.7  # reaches the goal in a short roll-out
+  harder:
+    horizon: 100
+    transitions: 400
+    newton_iterations: 20
+    gradient_iterations: 100
 
 cartpole:
   seeds: 3
   batch: 3
   samples: [50, 200]
+  newton_steps: [0.01, 1.0]  # the second diverges
   sweeps: 8
+  horizon: 60
+  time_limit: 20
+  test_episodes: 3
 
 sensitivity:
   two_state:
@@ -136,21 +141,26 @@ sensitivity:
       beta: [[0.1, 0.0001], [1, 0.01]]
 
   baird:
-    design: sample
     readings: 2
+    fixed: {seeds: 2, batch: 2}
 
   convergence:
+    design: sample
     readings: 2
-    fixed: {seeds: 2, batch: 2, iterations: 50}
+    fixed: {seeds: 2, batch: 2, iterations: 50, transitions: 200}
 
   generalisation:
+    design: sample
     readings: 2
     fixed: {seeds: 2, batch: 2, depths: [1, 2], widths: [5], sample_sizes: [100, 1200], iterations: 50}
 
   off_policy:
+    design: sample
     readings: 2
-    fixed: {seeds: 2, batch: 2, newton_iterations: 20, gradient_iterations: 50}
+    fixed: {seeds: 2, batch: 2, surface_points: 10, test_states: 50}
 
   cartpole:
+    design: sample
     readings: 2
-    fixed: {seeds: 2, batch: 2, samples: [50, 200], sweeps: 3}
+    fixed: {seeds: 2, batch: 2, samples: [50, 200], newton_steps: [0.01], sweeps: 3}
+

@@ -2,7 +2,7 @@
 
 
 rule draw_baird:
-    """Newton's method on Baird's star."""
+    """Fig. 1a: Newton's approach to its limit on Baird's star."""
     input:
         "<results>/baird.nc",
         key=figure_key("baird", "baird"),
@@ -18,8 +18,25 @@ rule draw_baird:
         DRAW
 
 
+rule draw_baird_variants:
+    """The order and the limit on Baird's star, under other losses and regularisers."""
+    input:
+        "<results>/baird.nc",
+        key=figure_key("baird", "baird_variants"),
+    output:
+        figure("baird_variants"),
+    log:
+        "<logs>/figures/baird_variants.log",
+    conda:
+        ENVIRONMENT
+    params:
+        width=WIDTH,
+    script:
+        DRAW
+
+
 rule draw_baird_diagnosis:
-    """What limits the error on Baird's star."""
+    """What sets the rate and the limit on Baird's star."""
     input:
         "<results>/baird_diagnosis.nc",
         key=figure_key("baird_diagnosis", "baird_diagnosis"),
@@ -36,7 +53,7 @@ rule draw_baird_diagnosis:
 
 
 rule draw_convergence:
-    """Four methods' convergence on the mountain car."""
+    """Figs. 1b and 1c: each method's loss on a fixed batch."""
     input:
         "<results>/convergence.nc",
         key=figure_key("convergence", "convergence"),
@@ -52,8 +69,25 @@ rule draw_convergence:
         DRAW
 
 
+rule draw_convergence_variants:
+    """The loss at equal arithmetic, and the error against the true values."""
+    input:
+        "<results>/convergence.nc",
+        key=figure_key("convergence", "convergence_variants"),
+    output:
+        figure("convergence_variants"),
+    log:
+        "<logs>/figures/convergence_variants.log",
+    conda:
+        ENVIRONMENT
+    params:
+        width=WIDTH,
+    script:
+        DRAW
+
+
 rule draw_generalisation:
-    """Test error by network and sample size."""
+    """Fig. 2: the error on unseen steps, by architecture and sample size."""
     input:
         "<results>/generalisation.nc",
         key=figure_key("generalisation", "generalisation"),
@@ -69,8 +103,25 @@ rule draw_generalisation:
         DRAW
 
 
+rule draw_generalisation_variants:
+    """The error on unseen steps by depth, beside the best constant's."""
+    input:
+        "<results>/generalisation.nc",
+        key=figure_key("generalisation", "generalisation_variants"),
+    output:
+        figure("generalisation_variants"),
+    log:
+        "<logs>/figures/generalisation_variants.log",
+    conda:
+        ENVIRONMENT
+    params:
+        width=WIDTH,
+    script:
+        DRAW
+
+
 rule draw_off_policy:
-    """Off-policy evaluation on the mountain car."""
+    """Fig. 3: the off-policy error against Monte Carlo."""
     input:
         "<results>/off_policy.nc",
         key=figure_key("off_policy", "off_policy"),
@@ -86,8 +137,25 @@ rule draw_off_policy:
         DRAW
 
 
+rule draw_off_policy_variants:
+    """Single off-policy runs, and the error on visited states."""
+    input:
+        "<results>/off_policy.nc",
+        key=figure_key("off_policy", "off_policy_variants"),
+    output:
+        figure("off_policy_variants"),
+    log:
+        "<logs>/figures/off_policy_variants.log",
+    conda:
+        ENVIRONMENT
+    params:
+        width=WIDTH,
+    script:
+        DRAW
+
+
 rule draw_off_policy_surfaces:
-    """The value surfaces learned off-policy."""
+    """The learned and the true value surfaces."""
     input:
         "<results>/off_policy.nc",
         key=figure_key("off_policy", "off_policy_surfaces"),
@@ -104,7 +172,7 @@ rule draw_off_policy_surfaces:
 
 
 rule draw_off_policy_diagnosis:
-    """What limits the off-policy error."""
+    """Which change to the problem breaks the off-policy result."""
     input:
         "<results>/off_policy_diagnosis.nc",
         key=figure_key("off_policy_diagnosis", "off_policy_diagnosis"),
@@ -121,7 +189,7 @@ rule draw_off_policy_diagnosis:
 
 
 rule draw_cartpole:
-    """Policy iteration on cartpole."""
+    """Fig. 4: the reward of policy iteration on cartpole."""
     input:
         "<results>/cartpole.nc",
         key=figure_key("cartpole", "cartpole"),
@@ -129,6 +197,23 @@ rule draw_cartpole:
         figure("cartpole"),
     log:
         "<logs>/figures/cartpole.log",
+    conda:
+        ENVIRONMENT
+    params:
+        width=WIDTH,
+    script:
+        DRAW
+
+
+rule draw_cartpole_variants:
+    """Cartpole's episode length at every sample size."""
+    input:
+        "<results>/cartpole.nc",
+        key=figure_key("cartpole", "cartpole_variants"),
+    output:
+        figure("cartpole_variants"),
+    log:
+        "<logs>/figures/cartpole_variants.log",
     conda:
         ENVIRONMENT
     params:

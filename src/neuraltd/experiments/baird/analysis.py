@@ -66,7 +66,7 @@ def _conditions(data: xr.Dataset, scores: xr.DataArray) -> Iterator[Estimate]:
 
 
 @claim(
-    "Approximate Newton converges locally quadratically on Baird's star.",
+    "Full-gradient Newton converges locally quadratically on Baird's star.",
     statistic="median order of convergence over the last steps above round-off",
     threshold=above(1.5),
     reason="This is half-way between linear (1) and quadratic (2). A run that does not converge "
@@ -83,7 +83,7 @@ def converges_quadratically(data: xr.Dataset) -> Iterator[Estimate]:
 
 
 @claim(
-    "The limit of approximate Newton on Baird's star is the true value function.",
+    "The limit of full-gradient Newton on Baird's star is the true value function.",
     statistic="median log10 of the relative error in the values' mean or in their deviations from "
     "it, whichever is larger",
     threshold=below(-1),

@@ -97,11 +97,11 @@ _newton_claim = partial(_claim, ignores=("gradient_step",))
 
 
 @_claim(
-    "Newton needs fewer evaluation steps than first-order methods to do well on cartpole.",
-    statistic="Newton's reward less the better first-order method's, or the untrained policy's if "
+    "Full-gradient Newton needs fewer evaluation steps than gradient descent to do well.",
+    statistic="Newton's reward less the better gradient method's, or the untrained policy's if "
     "that is higher, at the fewest evaluation steps and averaged over T",
     threshold=above(0),
-    reason="If it needs fewer steps, it is ahead of both first-order methods when steps are few.",
+    reason="If it needs fewer steps, it is ahead of both gradient methods when steps are few.",
 )
 @_judged
 def newton_needs_fewer_steps(runs: xr.Dataset) -> Estimate:
@@ -116,7 +116,7 @@ def newton_needs_fewer_steps(runs: xr.Dataset) -> Estimate:
 
 
 @_newton_claim(
-    "Few samples hurt Newton on cartpole.",
+    "Few samples hurt full-gradient Newton on cartpole.",
     statistic="Newton's mean reward at the larger values of T less that at the smallest, averaged "
     "over the evaluation steps",
     threshold=above(0),
@@ -129,7 +129,7 @@ def few_samples_hurt_newton(runs: xr.Dataset) -> Estimate:
 
 
 @_newton_claim(
-    "Few samples hurt Newton more when it takes more evaluation steps.",
+    "Few samples hurt full-gradient Newton more when it takes more evaluation steps.",
     statistic="the reward that Newton loses at the smallest T, with the most evaluation steps less "
     "with the fewest",
     threshold=above(0),
@@ -143,8 +143,8 @@ def more_steps_hurt_more(runs: xr.Dataset) -> Estimate:
 
 
 @_claim(
-    "First-order methods learn steadily with few samples and many evaluation steps.",
-    statistic="share of the two first-order methods' runs that end above both their untrained "
+    "Gradient descent learns steadily with few samples and many evaluation steps.",
+    statistic="share of the two gradient methods' runs that end above both their untrained "
     "policy and their mean over the first half, at the smallest T and the most evaluation steps",
     threshold=above(0.75),
     reason="A run that wanders ends above its own past half of the time at most, and a steady "
@@ -161,7 +161,7 @@ def first_order_stays_steady(runs: xr.Dataset) -> Estimate:
 
 
 @_claim(
-    "With very few samples, the semi-gradient works reasonably well.",
+    "With very few samples, semi-gradient descent works reasonably well.",
     statistic="share of the way from the untrained policy's reward to 0 that it covers at the "
     "smallest T, under the number of evaluation steps that suits it less",
     threshold=above(0.5),
@@ -176,7 +176,7 @@ def semi_gradient_copes_with_few_samples(runs: xr.Dataset) -> Estimate:
 
 
 @_newton_claim(
-    "Newton recovers once it has enough samples.",
+    "Full-gradient Newton recovers once it has enough samples.",
     statistic="share of the way from the untrained policy's reward to 0 that Newton covers with "
     "the most evaluation steps, at the largest T",
     threshold=above(0.9),
@@ -193,7 +193,7 @@ def _collapsed(runs: xr.Dataset) -> xr.DataArray:
 
 
 @_newton_claim(
-    "Without the target's gradient, Newton's policy iteration may collapse.",
+    "Semi-gradient Newton, which drops the target's gradient, may collapse in policy iteration.",
     statistic="share of Newton's runs that collapse without the target's gradient less the share "
     "with it, over all T and i",
     threshold=above(0),
@@ -210,7 +210,7 @@ def newton_collapses_without_target(runs: xr.Dataset) -> Estimate:
     return mean(shares.diff("algorithm").squeeze("algorithm"), diverged=runs.diverged)
 
 
-@summary("share of runs that collapse without the target's gradient", floor=0.25, plain=percent)
+@summary("share of semi-gradient Newton's runs that collapse", floor=0.25, plain=percent)
 def collapses(data: xr.Dataset) -> Iterator[Estimate]:
     runs = pick(next(_readings(data))[1], algorithm="newton_semi")
     for i, samples in product(runs.iterations.values, runs.samples.values):
@@ -254,7 +254,7 @@ def _draw_panel(axes: Axes, runs: xr.Dataset, name: str, title: str) -> None:
     says="Newton does well with fewer evaluation steps than gradient descent, suffers when samples "
     "are few, above all with many steps, and may collapse without the target's gradient.",
     shows="The greedy policy's discounted reward, where 0 means that the pole stays up. Panels (a) "
-    "to (d) have the first-order methods, and (e) to (h) Newton's. T is the number of actions in a "
+    "to (d) have gradient descent and any other method, and (e) to (h) Newton's method. T is the number of actions in a "
     "sweep, and i the optimiser's steps in it. Lines are means over seeds with 95% bands, lightly "
     "smoothed. A diverged run gets the worst possible reward from then on.",
     alt="Eight panels of reward against sweep, for the least and the greatest T and i. Each has a "

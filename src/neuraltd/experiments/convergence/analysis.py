@@ -40,7 +40,7 @@ def _to_beat(rivals: xr.Dataset, name: str = "loss") -> xr.DataArray:
 
 
 @claim(
-    "On mountain car, Newton with the target's gradient ends with the lowest loss.",
+    "On mountain car, full-gradient Newton ends with the lowest loss.",
     statistic="median log10 of its final loss over the least of any rival or constant",
     threshold=below(0),
     reason="Lowest means below every other method, from the same weights on the same batch.",
@@ -87,7 +87,7 @@ def _arithmetic(runs: xr.Dataset) -> xr.DataArray:
 
 
 @claim(
-    "At equal cost, Newton with the target's gradient still ends below gradient descent.",
+    "At equal cost, full-gradient Newton still ends below gradient descent.",
     statistic="median log10 of its loss, once it has spent what a whole gradient run costs, over "
     "the least final loss of either gradient method or a constant",
     threshold=below(0),
@@ -112,7 +112,7 @@ def newton_is_worth_its_cost(data: xr.Dataset) -> Iterator[Estimate]:
 
 
 @summary(
-    "multiply-adds of a Newton iteration, with the target's gradient, over a gradient iteration's",
+    "multiply-adds in an iteration of full-gradient Newton over those in full-gradient descent",
     floor=0.5,
     figure="convergence_variants",
     plain=unit("times as many"),

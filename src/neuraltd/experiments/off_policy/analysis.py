@@ -62,7 +62,7 @@ def _conditions(
 
 
 @_claim(
-    "The off-policy estimate of Newton with the target's gradient gets close to the Monte Carlo "
+    "The off-policy estimate of full-gradient Newton gets close to the Monte Carlo "
     "values.",
     statistic="median log10 of its final RMS error over its error before training",
     threshold=below(-1),
@@ -78,7 +78,7 @@ def nears_monte_carlo(data: xr.Dataset) -> Iterator[Estimate]:
 
 
 @_claim(
-    "Off-policy, Newton with the target's gradient ends nearest to the Monte Carlo values.",
+    "Off-policy, full-gradient Newton ends nearest to the Monte Carlo values.",
     statistic="median log10 of its final RMS error over the best rival's",
     threshold=below(0),
     reason="Best means below every other method, from the same weights on the same steps.",
@@ -90,7 +90,7 @@ def newton_full_is_best(data: xr.Dataset) -> Iterator[Estimate]:
 
 
 @_claim(
-    "Early on, the semi-gradient is about as fast as Newton with the target's gradient.",
+    "Early on, semi-gradient descent is about as fast as full-gradient Newton.",
     statistic="median log10 of its RMS error, a tenth into the run, over Newton's or over half of "
     "the initial error, whichever is less",
     threshold=below(math.log10(1.25)),
@@ -110,7 +110,7 @@ def semi_gradient_is_fast_early(data: xr.Dataset) -> Iterator[Estimate]:
 
 
 @_claim(
-    "Later, the semi-gradient is less steady than Newton with the target's gradient.",
+    "Later, semi-gradient descent is less steady than full-gradient Newton.",
     statistic="median excess, over Newton's, of the summed rises of its log10 error in the second "
     "half of the run",
     threshold=above(0.01),
@@ -128,7 +128,7 @@ def semi_gradient_is_unsteady_later(data: xr.Dataset) -> Iterator[Estimate]:
 
 
 @claim(
-    "Off-policy, Newton with the target's gradient learns the shape of the value function, and not "
+    "Off-policy, full-gradient Newton learns the shape of the value function, and not "
     "only its level.",
     statistic="median log10 of its final RMS error over the best constant's",
     threshold=below(HALF),
@@ -165,8 +165,8 @@ def _draw_errors(axes: Axes, runs: xr.Dataset) -> None:
 @figure(
     "Error against Monte Carlo",
     original="Fig. 3",
-    says="The estimate comes close to the Monte Carlo values, and Newton with the target's "
-    "gradient does best. The semi-gradient keeps up at first, and is less stable later.",
+    says="The estimate comes close to the Monte Carlo values, and full-gradient Newton does "
+    "best. Semi-gradient descent keeps up at first, and is less stable later.",
     shows="The root mean square error on an even grid of states, as medians over seeds with 95% "
     "bands. A diverged run ranks last. The script's Euclidean distance is this error times the "
     "number of points along a side of the grid.",

@@ -36,7 +36,7 @@ def _lead(data: xr.Dataset, problem: str) -> Estimate:
 
 
 @claim(
-    "Newton with the target's gradient stays the best method on our harder problem.",
+    "Full-gradient Newton stays the best method on our harder problem.",
     statistic="median log10 of its final RMS error over the best rival's, with all the changes",
     threshold=AHEAD,
     reason="This is the test of the paper's own claim.",
@@ -49,7 +49,7 @@ def result_carries_over(data: xr.Dataset) -> Estimate:
 
 
 @claim(
-    "Newton with the target's gradient stays the best method after any one change.",
+    "Full-gradient Newton stays the best method after any one change.",
     statistic="median log10 of its final RMS error over the best rival's",
     threshold=AHEAD,
     reason="This is the test of the paper's own claim.",
@@ -68,8 +68,8 @@ def result_survives_one_change(data: xr.Dataset) -> Iterator[Estimate]:
 
 
 @claim(
-    "Coverage is a cause: with a terminal goal, Newton's error lies in the states that the "
-    "behaviour policy does not visit.",
+    "Coverage is a cause: with a terminal goal, full-gradient Newton's error lies in the states "
+    "that the behaviour policy does not visit.",
     statistic="median log10 of its final RMS error on the grid over that on visited states, the "
     "grid's counting as no more than twice the best constant's",
     threshold=above(math.log10(2)),
@@ -107,7 +107,7 @@ def _conclusion(data: xr.Dataset) -> str:
         for verdict, text in words.items()
         if (labels := [lead.label for lead in leads if AHEAD.verdict(lead) == verdict])
     ]
-    return f"Newton with the target's gradient {'. It '.join(parts) or 'is not compared here'}."
+    return f"Full-gradient Newton {'. It '.join(parts) or 'is not compared here'}."
 
 
 @figure(
