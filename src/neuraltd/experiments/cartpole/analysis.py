@@ -59,7 +59,9 @@ def _judged(
         for name, runs in _readings(data):
             shortfall = runs.episode_length / settings_of(data)["horizon"] - 1
             estimate = measure(runs.assign(score=shortfall))
-            yield estimate.as_control(f"{name}, scored by the share of a test that the pole stays up")
+            yield estimate.as_control(
+                f"{name}, scored by the share of a test that the pole stays up"
+            )
 
     return estimates
 
@@ -239,7 +241,9 @@ def _draw_panel(axes: Axes, runs: xr.Dataset, name: str, title: str) -> None:
     for method in runs.algorithm.values:
         line = {"label": label(method), "color": colour(method), "linewidth": 1}
         curve(axes, runs.sweep, curves.sel(algorithm=method), **line)
-    lost = [(m, n) for m in runs.algorithm.values if (n := int(runs.diverged.sel(algorithm=m).sum()))]
+    lost = [
+        (m, n) for m in runs.algorithm.values if (n := int(runs.diverged.sel(algorithm=m).sum()))
+    ]
     for row, (method, count) in enumerate(lost):
         text = f"{count} of {runs.seed.size} diverged"
         place = {"transform": axes.transAxes, "ha": "right", "size": "small"}

@@ -6,8 +6,16 @@ import numpy as np
 import xarray as xr
 
 from neuraltd.seeds import Seeds
-from neuraltd.settings import ComparesOptimisers, Count, Discount, Positive, Values
-from neuraltd.settings import paper, script, tuned
+from neuraltd.settings import (
+    ComparesOptimisers,
+    Count,
+    Discount,
+    Positive,
+    Values,
+    paper,
+    script,
+    tuned,
+)
 from neuraltd.tasks.cartpole import CartpoleSettings
 from neuraltd.tasks.evaluation import is_newton, optimiser_of
 from neuraltd.tasks.tables import Run, labelled, tabulate
@@ -18,7 +26,9 @@ class Settings(CartpoleSettings, ComparesOptimisers):
     samples: Values[Count] = paper("T, the actions taken in each sweep")
     iterations: Values[Count] = paper("i, the optimiser's steps in each sweep")
     discounts: Values[Discount] = script("the discounts γ")
-    newton_steps: Values[Positive] = script("step sizes of a method whose name starts with `newton`")
+    newton_steps: Values[Positive] = script(
+        "step sizes of a method whose name starts with `newton`"
+    )
     gradient_step: Positive = tuned("the step size of any other method")
 
 

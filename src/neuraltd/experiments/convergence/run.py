@@ -9,8 +9,17 @@ from pydantic import Field
 
 from neuraltd.engine.td_minimisation import Optimiser, minimise
 from neuraltd.seeds import Purpose, Seeds
-from neuraltd.settings import ComparesOptimisers, Count, Parameter, Positive, Values
-from neuraltd.settings import ours, paper, script, tuned
+from neuraltd.settings import (
+    ComparesOptimisers,
+    Count,
+    Parameter,
+    Positive,
+    Values,
+    ours,
+    paper,
+    script,
+    tuned,
+)
 from neuraltd.tasks import mountain_car as car
 from neuraltd.tasks.evaluation import Hidden
 from neuraltd.tasks.tables import Run, checkpoints, labelled, tabulate

@@ -62,8 +62,7 @@ def _conditions(
 
 
 @_claim(
-    "The off-policy estimate of full-gradient Newton gets close to the Monte Carlo "
-    "values.",
+    "The off-policy estimate of full-gradient Newton gets close to the Monte Carlo values.",
     statistic="median log10 of its final RMS error over its error before training",
     threshold=below(-1),
     reason="We take “getting close” as removing nine tenths of the initial error. The paper does "

@@ -128,11 +128,16 @@ def off_policy_diagnosis(data: xr.Dataset) -> Figure:
     for at, name in enumerate(data.algorithm.values):
         text = figures.with_diverged(figures.label(name), data.diverged.sel(algorithm=name))
         for place, problem in enumerate(data.problem.values):
-            x, values = place - 0.4 + (at + 0.5) * width, errors.sel(problem=problem, algorithm=name)
+            x, values = (
+                place - 0.4 + (at + 0.5) * width,
+                errors.sel(problem=problem, algorithm=name),
+            )
             td.dots(axes, x, values, 0.45 * width, color=figures.colour(name), label=text)
     td.constant_line(axes, xr.DataArray(1.0))
     td.log_errors(axes, highest=1e4)
-    names = [PROBLEMS[problem].removeprefix("the ").removeprefix("a ") for problem in data.problem.values]
+    names = [
+        PROBLEMS[problem].removeprefix("the ").removeprefix("a ") for problem in data.problem.values
+    ]
     axes.set_xticks(range(len(names)), ["\n".join(name.rsplit(" ", 1)) for name in names])
     axes.set_ylabel("RMS error over the best constant's")
     axes.grid(axis="x", visible=False)
