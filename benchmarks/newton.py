@@ -16,12 +16,12 @@ from benchmarks.peers import newton_jax as peer
 from neuraltd.core.types import Floats
 from neuraltd.engine.arrays import load, store
 from neuraltd.engine.compiled import kernel
-from neuraltd.engine.linear_algebra import TALL, WIDE
 from neuraltd.engine.mlp import Network
+from neuraltd.engine.target import REGISTER
 from neuraltd.engine.td_minimisation import Optimiser, Transitions, minimise
 
 STEP = 1e-4
-SUMS = TALL * WIDE  # as many independent sums as one tile of the Gram matrix keeps in registers
+SUMS = 8 * REGISTER  # enough independent sums to keep the multipliers busy
 # Layer sizes, samples, and the iterations in one call of Newton and of gradient descent.
 CASES = [
     ((2, 10, 10, 1), 100, 300, 3000),

@@ -119,7 +119,7 @@ def test_a_users_activation_is_used_and_survives_pickling():
 
 
 def test_mistakes_in_an_optimiser_are_named():
-    with pytest.raises(UserError, match="test_optimisers.py, line"):
+    with pytest.raises(UserError, match=r"test_optimisers\.py, line"):
         minimise(LINE, START, ONE, Optimiser(lambda batch: batch.errors * 2.0), 1)
     with pytest.raises(ValueError, match="a change for each weight"):
         minimise(LINE, START, ONE, Optimiser(lambda batch: np.zeros(5)), 1)

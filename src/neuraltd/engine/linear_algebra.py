@@ -7,21 +7,17 @@ are `padded`, and a system needs `rows_for(size)` of them.
 """
 
 import math
-from collections.abc import Callable
 
 from neuraltd.core.types import Floats
 from neuraltd.engine.allocation import LINE
 from neuraltd.engine.arrays import element, load, store
 from neuraltd.engine.compiled import kernel
 from neuraltd.engine.lanes import filled, total
-from neuraltd.engine.target import REGISTER, REGISTER_COUNT
+from neuraltd.engine.target import REGISTER
 
 DEPTH = 128  # outer products added in one visit to a tile; their factors stay in the cache
 SPAN = 576  # columns that are worked on together, for the same reason
-
-# A tile of sums fills most of the registers: 8 rows of two, or 4 rows of three. Its shape changes
-# no result, since each sum is added up on its own.
-TALL, WIDE = (8, 2 * REGISTER) if REGISTER_COUNT == 32 else (4, 3 * REGISTER)
+WIDE = 3 * REGISTER  # a tile's width changes no result, since each sum is added up on its own
 
 
 def padded(columns: int) -> int:
@@ -34,33 +30,50 @@ def rows_for(size: int) -> int:
     return (size // LINE + 1) * LINE
 
 
-def _tile(width: int) -> Callable:
-    @kernel(allocates=False, inline=True)
-    def add_tile(
-        a: Floats, shift: int, first: int, last: int, sign: float, c: Floats, top: int, j: int
-    ) -> None:
-        for i in range(top, top + LINE, TALL):
-            s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = filled(0.0, width)
-            at = shift + i
-            for k in range(first, last):
-                right = load(a, (k, shift + j), width)
-                s0 = s0 + element(a, (k, at)) * right
-                s1 = s1 + element(a, (k, at + 1)) * right
-                s2 = s2 + element(a, (k, at + 2)) * right
-                s3 = s3 + element(a, (k, at + 3)) * right
-                if TALL == 8:
-                    s4 = s4 + element(a, (k, at + 4)) * right
-                    s5 = s5 + element(a, (k, at + 5)) * right
-                    s6 = s6 + element(a, (k, at + 6)) * right
-                    s7 = s7 + element(a, (k, at + 7)) * right
-            sums = (s0, s1, s2, s3, s4, s5, s6, s7)
-            for row in range(TALL):
-                store(c, (i + row, j), load(c, (i + row, j), width) + sign * sums[row])
-
-    return add_tile
+@kernel(allocates=False, inline=True)
+def _add(c: Floats, i: int, j: int, sign: float, sums: tuple) -> None:
+    """Add a column of vectors to c, from row i down."""
+    for row in range(len(sums)):
+        store(c, (i + row, j), load(c, (i + row, j), REGISTER) + sign * sums[row])
 
 
-_add_wide_tile, _add_narrow_tile = _tile(WIDE), _tile(REGISTER)
+@kernel(allocates=False, inline=True)
+def _add_wide_tile(
+    a: Floats, shift: int, first: int, last: int, sign: float, c: Floats, i: int, j: int
+) -> None:
+    """4 rows of 3 registers. With their factors, they fill the 16 registers of AVX2."""
+    x0 = x1 = x2 = x3 = y0 = y1 = y2 = y3 = z0 = z1 = z2 = z3 = filled(0.0, REGISTER)
+    for k in range(first, last):
+        x = load(a, (k, shift + j), REGISTER)
+        y = load(a, (k, shift + j + REGISTER), REGISTER)
+        z = load(a, (k, shift + j + 2 * REGISTER), REGISTER)
+        left = element(a, (k, shift + i))
+        x0, y0, z0 = x0 + left * x, y0 + left * y, z0 + left * z
+        left = element(a, (k, shift + i + 1))
+        x1, y1, z1 = x1 + left * x, y1 + left * y, z1 + left * z
+        left = element(a, (k, shift + i + 2))
+        x2, y2, z2 = x2 + left * x, y2 + left * y, z2 + left * z
+        left = element(a, (k, shift + i + 3))
+        x3, y3, z3 = x3 + left * x, y3 + left * y, z3 + left * z
+    _add(c, i, j, sign, (x0, x1, x2, x3))
+    _add(c, i, j + REGISTER, sign, (y0, y1, y2, y3))
+    _add(c, i, j + 2 * REGISTER, sign, (z0, z1, z2, z3))
+
+
+@kernel(allocates=False, inline=True)
+def _add_narrow_tile(
+    a: Floats, shift: int, first: int, last: int, sign: float, c: Floats, i: int, j: int
+) -> None:
+    """8 rows of one register, for what is left at the end of the rows."""
+    s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = filled(0.0, REGISTER)
+    at = shift + i
+    for k in range(first, last):
+        x = load(a, (k, shift + j), REGISTER)
+        s0, s1 = s0 + element(a, (k, at)) * x, s1 + element(a, (k, at + 1)) * x
+        s2, s3 = s2 + element(a, (k, at + 2)) * x, s3 + element(a, (k, at + 3)) * x
+        s4, s5 = s4 + element(a, (k, at + 4)) * x, s5 + element(a, (k, at + 5)) * x
+        s6, s7 = s6 + element(a, (k, at + 6)) * x, s7 + element(a, (k, at + 7)) * x
+    _add(c, i, j, sign, (s0, s1, s2, s3, s4, s5, s6, s7))
 
 
 @kernel(allocates=False)
@@ -86,7 +99,8 @@ def add_products(
             for i in range(top, min(bottom, right), LINE):
                 j = max(i, left)
                 while j + WIDE - REGISTER < right:
-                    _add_wide_tile(a, shift, k, stop, sign, c, i, j)
+                    for half in range(i, i + LINE, 4):
+                        _add_wide_tile(a, shift, k, stop, sign, c, half, j)
                     j += WIDE
                 while j < right:
                     _add_narrow_tile(a, shift, k, stop, sign, c, i, j)

@@ -1,4 +1,4 @@
-"""Gradient descent without the target's gradient, which follows the semi-gradient of TD learning."""
+"""Gradient descent without the target's gradient, which follows the semi-gradient."""
 
 from neuraltd.core.td_loss import Batch, gradient
 from neuraltd.core.types import Floats
