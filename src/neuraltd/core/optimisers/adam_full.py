@@ -4,7 +4,7 @@ from neuraltd.core.adam import adam
 from neuraltd.core.td_loss import Batch, gradient
 from neuraltd.core.types import Floats
 
-LABEL = "Adam, full"
+LABEL = "Full-gradient Adam"
 
 
 def adam_full(

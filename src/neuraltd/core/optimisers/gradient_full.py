@@ -3,7 +3,7 @@
 from neuraltd.core.td_loss import Batch, gradient
 from neuraltd.core.types import Floats
 
-LABEL = "Gradient, full"
+LABEL = "Full-gradient descent"
 
 
 def gradient_full(batch: Batch, *, step: float) -> Floats:

@@ -3,7 +3,7 @@
 from neuraltd.core.td_loss import Batch, gradient
 from neuraltd.core.types import Floats
 
-LABEL = "Gradient, semi"
+LABEL = "Semi-gradient descent"
 
 
 def gradient_semi(batch: Batch, *, step: float) -> Floats:

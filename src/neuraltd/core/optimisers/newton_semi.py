@@ -3,7 +3,7 @@
 from neuraltd.core.td_loss import Batch, newton_direction
 from neuraltd.core.types import Floats
 
-LABEL = "Newton, semi"
+LABEL = "Semi-gradient Newton"
 
 
 def newton_semi(
