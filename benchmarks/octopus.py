@@ -9,33 +9,39 @@ import numpy as np
 
 from benchmarks.harness import Comparison
 from benchmarks.peers import octopus_jax as peer
-from neuraltd.core.environments import octopus_model as model
-from neuraltd.core.environments.octopus import advance, feel_for_goal, make_arms
-from neuraltd.engine.block import LANES
+from neuraltd.core import arm
+from neuraltd.core.environments.octopus import octopus
+from neuraltd.engine.block import LANES, Block
+from neuraltd.engine.compiled import kernel
 
 ARM_STEPS = 2048  # in one timed call, unless that would make fewer than four steps
-PEER_BATCHES = (8, 16, 32, 64, 128, 256, 512)
+PEER_BATCHES = (8, 32, 64, 256)
 FAR = (50.0, 50.0)  # a goal out of reach, so that no episode ends
 Program = Callable[[np.ndarray], np.ndarray]  # from (step, arm, 32) actions to the last states
 
 
 def _actions(arms: int) -> np.ndarray:
     steps = min(max(ARM_STEPS // arms, 4), 512)
-    return np.random.default_rng(0).random((steps, arms, model.ACTION_SIZE))
+    return np.random.default_rng(0).random((steps, arms, arm.ACTION_SIZE))
 
 
 def _timed_peer(arms: int) -> tuple[Callable[[], object], float]:
-    start = jnp.asarray(np.tile(model.initial_state(), (arms, 1)))
+    start = jnp.asarray(np.tile(arm.initial_state(), (arms, 1)))
     actions = [jnp.asarray(action) for action in _actions(arms)]
     return lambda: reduce(peer.step, actions, start).block_until_ready(), arms * len(actions)
 
 
+@kernel(allocates=False)
+def _step(arms: Block) -> None:
+    _, arms.reward[:], _ = octopus(arms.state, arms.action)
+
+
 def _kernels(actions: np.ndarray) -> np.ndarray:
-    arms = make_arms()
+    arms = Block(LANES, state=(arm.STATE_SIZE,), action=(arm.ACTION_SIZE,), reward=())
+    arms.state[:] = arm.initial_state()[:, None]
     for action in actions:
         arms.action[:] = action.T
-        advance(arms)
-        feel_for_goal(arms, *model.GOAL)
+        _step(arms)
     return arms.state.T
 
 
