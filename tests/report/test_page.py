@@ -1,7 +1,6 @@
 """The report's page and tables."""
 
 import html
-import os
 import re
 import shutil
 import subprocess
@@ -71,34 +70,28 @@ def test_the_latex_compiles(reports, tmp_path):
     assert done.returncode == 0 and "Overfull" not in done.stdout, done.stdout
 
 
-def test_the_page_in_a_browser(reports):
-    browsers = pytest.importorskip("playwright.sync_api")
-    chromium = os.getenv("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
-    if not chromium:
-        pytest.skip("no chromium on PATH; install it, or name it in $CHROMIUM")
-    with browsers.sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
-        page = browser.new_page(viewport={"width": 320, "height": 640}, offline=True)
-        page.goto((reports / "index.html").as_uri())
-        page.keyboard.press("Tab")
-        assert page.locator(".skip:focus").bounding_box()["y"] == 0
-        assert page.evaluate("document.images[0].currentSrc").endswith("race.narrow.png")
-        assert page.evaluate("[...document.images].every(image => image.naturalWidth > 500)")
+def test_the_page_in_a_browser(reports, chromium):
+    page = chromium.new_page(viewport={"width": 320, "height": 640}, offline=True)
+    page.goto((reports / "index.html").as_uri())
+    page.keyboard.press("Tab")
+    assert page.locator(".skip:focus").bounding_box()["y"] == 0
+    assert page.evaluate("document.images[0].currentSrc").endswith("race.narrow.png")
+    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 500)")
 
-        tips = "[...document.querySelectorAll('.moving')].map(p => p.animatedPoints.getItem(0).x)"
-        page.get_by_role("button", name="Pause").first.click()
-        page.evaluate("new Promise(requestAnimationFrame)")
-        paused, playing = page.evaluate(tips)
-        page.wait_for_function(f"{tips}[1] != {playing}")
-        assert page.evaluate(tips)[0] == paused
+    tips = "[...document.querySelectorAll('.moving')].map(p => p.animatedPoints.getItem(0).x)"
+    page.get_by_role("button", name="Pause").first.click()
+    page.evaluate("new Promise(requestAnimationFrame)")
+    paused, playing = page.evaluate(tips)
+    page.wait_for_function(f"{tips}[1] != {playing}")
+    assert page.evaluate(tips)[0] == paused
 
-        page.get_by_role("link", name="Settings").first.click()
-        page.locator("#settings-race table").wait_for()
-        assert page.locator("nav").bounding_box()["y"] == 0
-        page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
-        assert page.evaluate("document.documentElement.scrollWidth") <= 320
+    page.get_by_role("link", name="Settings").first.click()
+    page.locator("#settings-race table").wait_for()
+    assert page.locator("nav").bounding_box()["y"] == 0
+    page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 320
 
-        background = "getComputedStyle(document.body).backgroundColor"
-        light = page.evaluate(background)
-        page.emulate_media(color_scheme="dark")
-        assert page.evaluate(background) != light
+    background = "getComputedStyle(document.body).backgroundColor"
+    light = page.evaluate(background)
+    page.emulate_media(color_scheme="dark")
+    assert page.evaluate(background) != light

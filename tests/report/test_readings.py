@@ -40,7 +40,9 @@ def test_a_curve_counts_each_reading_once_and_finds_what_matters():
 def test_which_values_keep_what_the_paper_states():
     def faithful(**fields):
         choices = {"discount": [0.9, 0.5, 0.1], "bias": [0, 1]}
-        return study.faithful_values(Study(experiment="race", choices=choices, **fields).model_dump())
+        return study.faithful_values(
+            Study(experiment="race", choices=choices, **fields).model_dump()
+        )
 
     assert faithful() == {"discount": [0.9], "bias": [0, 1]}
     listed = {"discount": [0.9, 0.5], "bias": [0]}
@@ -62,7 +64,9 @@ def test_a_study_from_its_runs_to_its_summary(race, tmp_path, monkeypatch):
     study.main("all", declared.model_dump(), sources, judged)
     judge.main({"race": {"discount": 0.9}}, claims, tmp_path / "summaries.json")
     curves.main([judged], claims, found)
-    fresh = {c["id"]: sources[c["favourite"]["reading"]] for c in read_json(found) if c["favourite"]}
+    fresh = {
+        c["id"]: sources[c["favourite"]["reading"]] for c in read_json(found) if c["favourite"]
+    }
     page, summary, dataset = (tmp_path / f"sensitivity.{kind}" for kind in ("html", "json", "nc"))
     stamp, studies = {"base_seed": 0, "key": "0f"}, {"all": declared.model_dump()}
     report.main(found, fresh, studies, [judged], stamp, {}, page, summary, dataset)

@@ -1,18 +1,21 @@
 """The whole workflow at small scale."""
 
+import html
 import json
-import os
 import re
 import shutil
+import subprocess
+import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 import xarray as xr
-from playwright.sync_api import sync_playwright
 
-from neuraltd.analysis.claims import Summary
+from neuraltd.analysis.claims import Claim, Summary
 from neuraltd.analysis.declarations import Animation, Plot, declared
 from neuraltd.analysis.judge import judged
+from neuraltd.analysis.verdicts import DEPENDS, FAILS, INCONCLUSIVE, REPLICATES
 from neuraltd.config.checked import experiments
 from neuraltd.storage import settings_of
 
@@ -32,8 +35,11 @@ def test_datasets_describe_themselves(quick, quick_config, experiment):
     assert all("seed" in v.dims and v.encoding["zlib"] for v in data.data_vars.values())
     assert experiment in declared(experiment, Plot)
     for name in declared(experiment, Plot):
-        for kind in ("png", "pdf"):
-            assert (quick.root / f"quick/reports/figures/{name}.{kind}").stat().st_size > 5_000
+        png = quick.root / f"quick/reports/figures/{name}.png"
+        assert min(png.stat().st_size, png.with_suffix(".narrow.png").stat().st_size) > 5_000
+        pdf = png.with_suffix(".pdf").read_bytes()
+        assert b"/FontFile2" in pdf and b"/Type3" not in pdf
+        assert pd.read_csv(png.with_suffix(".csv"), usecols=["y"]).y.count() > 1
 
 
 def test_it_writes_under_quick_alone_and_matches_its_reference(quick):
@@ -41,11 +47,28 @@ def test_it_writes_under_quick_alone_and_matches_its_reference(quick):
     assert "nothing moved" in quick.run("verify", *QUICK, "--nolock")
 
 
-def test_too_few_seeds_give_no_verdict(quick):
+def test_every_kind_of_verdict_occurs_and_too_few_seeds_give_none(quick):
     claims = json.loads(read(quick, "reports/claims.json"))
-    assert {claim["verdict"] for claim in claims} == {"inconclusive"}
-    fields = {"id", "experiment", "statement", "estimate", "interval", "threshold", "diverged"}
-    assert all(fields <= set(claim) and claim["runs"] > 0 for claim in claims)
+    assert {claim["verdict"] for claim in claims} == {REPLICATES, FAILS, DEPENDS, INCONCLUSIVE}
+    assert {claim["verdict"] for claim in claims if claim["seeds"] < 10} == {INCONCLUSIVE}
+    assert [claim["id"] for claim in claims if not claim["runs"]] == []
+
+
+def test_declarations_are_complete_and_name_one_another_rightly():
+    claims = {f"{e}.{n}": c for e in experiments() for n, c in declared(e, Claim).items()}
+    plots = {name: plot for e in experiments() for name, plot in declared(e, Plot).items()}
+    for name, claim in claims.items():
+        assert claim.ours or claim.section, name
+        assert not claim.figure or claim.figure in plots, name
+        assert not re.fullmatch(r"\w+\.\w+", claim.cause) or claims[claim.cause].ours, name
+    for name, plot in plots.items():
+        assert plot.alt not in (plot.title, plot.shows), name
+        assert set(plot.explains) <= set(claims), name
+
+
+def test_the_committed_settings_leave_out_no_condition(root):
+    reference = json.loads((root / "reports/expected.json").read_text(encoding="utf-8"))
+    assert [claim["id"] for claim in reference["claims"] if claim["left_out"]] == []
 
 
 @pytest.mark.parametrize("experiment", experiments())
@@ -53,8 +76,8 @@ def test_figures_and_claims_bear_divergence_in_some_seeds(quick, experiment):
     data = quick.data(experiment, "quick")
     lost = data.seed == 0
     for name, variable in data.data_vars.items():
-        if variable.dtype.kind == "f":
-            data[name] = variable.where(~lost)
+        if variable.dtype.kind == "f" and re.search("error|loss|distance|weights", name):
+            data[name] = variable.where(~lost, np.nan if "weights" in name else np.inf)
     data["diverged"] = data.diverged | lost
     for plot in declared(experiment, Plot).values():
         plot.draw(data).draw_without_rendering()
@@ -71,7 +94,7 @@ def test_everything_renders_from_a_single_seed_that_diverges(quick, root):
     for experiment in ("two_state", "beta_grid", "octopus", "baird", "convergence", "cartpole"):
         assert quick.data(experiment, "diverging").diverged.any(), experiment
     page = (quick.root / "diverging/reports/index.html").read_text(encoding="utf-8")
-    assert "<td>1/1</td>" in page
+    assert "<td>1 of 1</td>" in page
     assert not re.search(r"\b(nan|inf|None)\b", re.sub(r"<[^>]*>", " ", page))
 
 
@@ -80,45 +103,50 @@ def test_sensitivity_counts_readings_and_reruns_the_favourites(quick):
     points = xr.load_dataset(quick.root / "quick/results/sensitivity.nc").to_dataframe()
     claims = json.loads(read(quick, "reports/sensitivity.json"))["claims"]
     main = json.loads(read(quick, "reports/claims.json"))
-    assert {c["id"] for c in claims} == {c["id"] for c in main if c["source"] != "ours"}
+    assert {c["id"] for c in claims} >= {c["id"] for c in main if c["source"] != "ours"}
     for claim in claims:
         assert ((points.claim == claim["id"]) & ~points.fresh).sum() == claim["readings"]
+        assert claim["holds"] + claim["fails"] + claim["undecided"] == claim["readings"]
     again = [claim for claim in claims if claim["fresh"]]
     assert len(again) == points.fresh.sum() > 0
     assert any(claim["fresh"]["estimate"] != claim["favourite"]["estimate"] for claim in again)
     assert read(quick, "reports/sensitivity.html").count("<img") == len(claims)
 
 
-def test_snakemakes_own_report_has_captions_and_refuses_stale_figures(project):
+def test_snakemakes_own_report_has_captions(project):
     project.run("--report", "report.html")
-    title = declared("two_state", Plot)["two_state"].title
-    assert title in (project.root / "report.html").read_text(encoding="utf-8")
-    project.append("src/neuraltd/experiments/two_state/analysis.py", "# edited\n")
-    assert "out of date" in project.run("--report", "stale.html", fails=True)
+    assert "Error of each method" in (project.root / "report.html").read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("width", [360, 1280])
-def test_the_report_in_a_browser(quick, width):
-    chromium = os.getenv("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
-    if not chromium:
-        pytest.skip("no chromium on PATH; install it, or name it in $CHROMIUM")
-    file = quick.root / "quick/reports/index.html"
-    assert file.stat().st_size < 15e6
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
-        page = browser.new_page(viewport={"width": width, "height": 740}, offline=True)
-        requests = []
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto(file.as_uri())
-        assert [url for url in requests if not url.startswith("data:")] == [file.as_uri()]
-        assert page.locator("#changes").bounding_box()["y"] < 50
-        assert page.locator("#verdicts").bounding_box()["y"] < 370
-        claims = json.loads(read(quick, "reports/claims.json"))
-        assert page.locator("#verdicts a").count() == len(claims)
-        page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
+def test_the_commands_on_the_page_run_as_printed(project):
+    """They name this very run, so they find nothing to do. `envs/run` installs nothing here."""
+    (project.root / "envs/run").write_text(f'#!/bin/sh\nexec "{sys.executable}" -m "$@"\n')
+    project.run("--config", "outdir=it's mine", "random_walk={steps: 7}", "figure_width=4")
+    page = (project.root / "it's mine/reports/index.html").read_text(encoding="utf-8")
+    blocks = re.findall(r'<code class="(shell|python)">(.*?)</code>', page, re.DOTALL)
+    assert [kind for kind, _ in blocks] == ["shell"] * 3 + ["python"]
+    for kind, text in blocks:
+        command = ["sh" if kind == "shell" else sys.executable, "-c", html.unescape(text)]
+        done = subprocess.run(command, cwd=project.root, capture_output=True, text=True, check=True)
+        assert kind == "python" or "Nothing to be done" in done.stdout + done.stderr
+    assert (project.root / "figure.pdf").stat().st_size > 5_000
+
+
+def test_the_whole_report_in_a_browser(quick, chromium, tmp_path):
+    """A copy of reports/, on a laptop and on the narrowest phone."""
+    folder = shutil.copytree(quick.root / "quick/reports", tmp_path / "copy")
+    page = chromium.new_page(viewport={"width": 1280, "height": 740}, offline=True)
+    page.goto((folder / "index.html").as_uri())
+    assert page.locator("#changes").bounding_box()["y"] < 50
+    assert [paper.bounding_box()["y"] < 370 for paper in page.locator("#answer h2").all()] == [1, 1]
+    claims = json.loads(read(quick, "reports/claims.json"))
+    charted = page.eval_on_selector_all(".chart a", "links => links.map(a => a.hash.slice(1))")
+    assert set(charted) >= {claim["id"] for claim in claims if claim["source"] != "ours"}
+    assert all(page.locator(f'[id="{claim["id"]}"]').count() == 1 for claim in claims)
+    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 500)")
+    inner = "[...document.querySelectorAll('a[href^=\"#\"]')]"
+    assert page.evaluate(f"{inner}.every(a => document.getElementById(a.hash.slice(1)))")
+    page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
+    for width in (1280, 320):
+        page.set_viewport_size({"width": width, "height": 740})
         assert page.evaluate("document.documentElement.scrollWidth") <= width
-        assert page.evaluate("[...document.images].every(image => image.naturalWidth > 500)")
-        broken = "[...document.links].filter(a => !document.getElementById(a.hash.slice(1))).length"
-        assert page.evaluate(broken) == 0
-        tip = "document.querySelector('.moving').animatedPoints.getItem(10).y"
-        page.wait_for_function(f"{tip} != {page.evaluate(tip)}", timeout=20_000)

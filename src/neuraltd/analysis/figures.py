@@ -24,7 +24,7 @@ BLACK = (0.1, 0.1, 0.1)
 # These two and the spare colours are from Paul Tol's schemes.
 INDIGO, MAGENTA = to_rgb("#332288"), to_rgb("#aa4499")
 SPARE = ["#117733", "#882255", "#999933", "#44aa99", "#cc6677", "#663333", "#ee3377", "#225555"]
-USERS = ["#cc3311", "#00b8d4", "#7a5c00", "#6a00f4", "#6ab300", "#444444"]
+USERS = ["#6a00f4", "#00b8d4", "#7a5c00", "#cc3311", "#6ab300", "#444444"]
 HEATMAP = "viridis"
 MOST_POINTS = 400
 symbols = as_mathtext

@@ -37,6 +37,9 @@ def _places(axes: Axes, values: xr.DataArray) -> np.ndarray:
     axes.set_xlabel(str(values.name))
     if x.dtype.kind in "iuf" and x.min() > 0:
         axes.set_xscale("log" if x.max() >= 20 * x.min() else "linear")
+        if len(x) <= 8:
+            axes.set_xticks(x, [f"{value:g}" for value in x])
+            axes.minorticks_off()
         return x
     names = [symbols(str(value)) for value in x]
     slant = {"rotation": 40, "ha": "right"} if sum(map(len, names)) > 24 else {}
