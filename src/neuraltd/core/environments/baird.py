@@ -47,25 +47,3 @@ def exact_values(discount: float, stay: float = STAY) -> Floats:
     """The solution of Bellman's equation V = r + γPV (Eq. 2). An outer state has γ V(centre)."""
     centre = 1 / (1 - discount * stay - discount * discount * (1 - stay))
     return np.where(np.arange(N_STATES) == CENTRE, centre, discount * centre)
-
-
-# The former interface.
-# ruff: noqa: E402, F811, I001
-from neuraltd.core.types import Ints
-
-
-def roll_out(rng: np.random.Generator, start: int, steps: int, stay: float = STAY) -> Ints:
-    """The `steps + 1` states of one roll-out, `start` first."""
-    # Each step's successor is drawn for every state at once; the walk then only looks them up.
-    thresholds = np.cumsum(transition_matrix(stay), axis=1)[:, :-1]
-    successors = (rng.random(steps)[:, None, None] >= thresholds).sum(axis=2)
-    states = [start]
-    for successor_of in successors.tolist():
-        states.append(successor_of[states[-1]])
-    return np.array(states, dtype=np.int64)
-
-
-def count_transitions(states: Ints) -> Ints:
-    """counts[s, s']: how often a roll-out stepped from s to s'."""
-    pairs = states[:-1] * N_STATES + states[1:]
-    return np.bincount(pairs, minlength=N_STATES**2).reshape(N_STATES, N_STATES)
