@@ -83,6 +83,22 @@ def with_interval(condition: Record) -> str:
     )
 
 
+def leaders(name: str, part: str, sign: int) -> str:
+    """The two best conditions, of those whose labels have `part` between commas."""
+    found = [
+        c | {"label": ", ".join(p for p in c["label"].split(", ") if p != part)}
+        for c in record_of(name)["conditions"]
+        if not c["control"] and c["estimate"] is not None and part in ["", *c["label"].split(", ")]
+    ]
+    if len(found) < 2:
+        raise UserError(f"{name} has no two conditions with {part!r}")
+    best, second, *_ = sorted(found, key=lambda condition: -sign * condition["estimate"])
+    clear = min(sign * end for end in best["interval"]) > max(sign * e for e in second["interval"])
+    link = "ahead of" if clear else "not clearly ahead of"
+    first, then = (f"{c['label']} at {with_interval(c)}" for c in (best, second))
+    return f"{first}, {link} {then}"
+
+
 def verdict(claim: Record) -> str:
     return wording.verdict_of(claim) + " (tuned)" * bool(claim["tuned"])
 
@@ -94,11 +110,14 @@ def verdicts() -> str:
         if source != "ours":
             main = [
                 f"- {as_markdown(c['statement'])} **{c['verdict'].capitalize()}.** "
-                + as_markdown(c["conclusion"])
+                + as_markdown(wording.evidence(c, own, everything))
                 for c in wording.headline(own)
             ]
             parts += [f"**{source} ({papers()[source]['year']}).** {wording.tally(own)}"]
-            parts += ["\n".join(main), as_markdown(" ".join(wording.reasons(own, everything)))]
+            parts += [
+                "\n".join(main),
+                as_markdown(" ".join(wording.shared_causes(own, everything))),
+            ]
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
@@ -212,6 +231,8 @@ BLOCKS += [sensitivity, rankings, misprints, settings]
 INLINE: dict[str, Callable[[str, str], str]] = {
     "value": lambda name, label: condition_of(name, label)["plain"],
     "interval": lambda name, label: with_interval(condition_of(name, label)),
+    "highest": lambda name, part: leaders(name, part, 1),
+    "lowest": lambda name, part: leaders(name, part, -1),
     "verdict": lambda name, _: wording.verdict_of(record_of(name)),
     "conclusion": lambda name, _: record_of(name)["conclusion"],
 }

@@ -69,9 +69,13 @@ def test_a_cause_is_given_only_while_its_hypothesis_holds(race):
     claims = list(records(race()).values())
     theirs = wording.by_source(claims)["Lee & Anderson"]
     assert [claim["main"] for claim in theirs] == [True, True, False, False]
-    assert wording.reasons(theirs, claims) == ["One cause is behind 2 verdicts. Greedy-GQ is slow."]
+    assert wording.shared_causes(theirs, claims) == [
+        "One cause is behind 2 of the failures. Greedy-GQ is slow."
+    ]
+    assert wording.evidence(theirs[0], theirs, claims) == theirs[0]["conclusion"]
+    assert wording.evidence(theirs[0], theirs[:1], claims).endswith(". Greedy-GQ is slow.")
     claims[-1]["verdict"] = INCONCLUSIVE
-    assert wording.reasons(theirs, claims) == []
+    assert wording.shared_causes(theirs, claims) == []
     assert wording.diagnosis(claims[-1:]) == "These runs leave open “Greedy-GQ is slow”."
 
 

@@ -76,15 +76,19 @@ def causes(own: list[Record], claims: list[Record]) -> dict[str, list[Record]]:
     return found
 
 
-def reasons(own: list[Record], claims: list[Record]) -> list[str]:
-    """A sentence for each cause that is behind a main claim, or behind several claims."""
-    leading = headline(own)
+def evidence(claim: Record, own: list[Record], claims: list[Record]) -> str:
+    """A main claim's conclusion, with its cause unless `shared_causes` gives that."""
+    cause = cause_of(claim, claims)
+    alone = cause and len(causes(own, claims)[cause]) == 1
+    return f"{claim['conclusion']} {cause}" if alone else claim["conclusion"]
+
+
+def shared_causes(own: list[Record], claims: list[Record]) -> list[str]:
+    """A sentence or two for each cause that is behind several of a paper's verdicts."""
     return [
-        f"One cause is behind {len(group)} verdicts. {cause}"
-        if len(group) > 1
-        else f"The cause of the verdict on “{group[0]['statement'].removesuffix('.')}”: {cause}"
+        f"One cause is behind {len(group)} of the failures. {cause}"
         for cause, group in causes(own, claims).items()
-        if len(group) > 1 or group[0] in leading
+        if len(group) > 1
     ]
 
 
