@@ -94,7 +94,7 @@ def curve(axes: Axes, x: ArrayLike, curves: ArrayLike, centre: str = "mean", **l
     (drawn,) = axes.plot(x[shown], np.where(drawable, middle, np.nan), **line)
     limits = axes.dataLim.frozen()
     low, high = np.clip(low, -1e100, 1e100), np.clip(high, -1e100, 1e100)
-    shade = {"color": drawn.get_color(), "label": f"_{drawn.get_label()}"}  # named for the CSV
+    shade: dict[str, Any] = {"color": drawn.get_color(), "label": f"_{drawn.get_label()}"}
     axes.fill_between(x[shown], low, high, where=drawable, alpha=0.2, lw=0, **shade)
     if max(high[drawable].max(initial=0), -low[drawable].min(initial=0)) >= 1e100:
         axes.dataLim.set(limits)

@@ -22,7 +22,7 @@ COLUMNS = ["panel", "title", "series", "mark", "part", "x", "y", "value", "x_lab
 
 def _cells(artist: AxesImage | QuadMesh) -> NDArray:
     """The centre and value of each cell of a heatmap."""
-    values = np.ma.filled(np.ma.asarray(artist.get_array(), float), np.nan)
+    values: NDArray = np.ma.filled(np.ma.asarray(artist.get_array(), float), np.nan)
     if isinstance(artist, QuadMesh):
         corners = np.asarray(artist.get_coordinates())
         same = corners.shape[:2] == values.shape[:2]  # shaded between points, not cell by cell

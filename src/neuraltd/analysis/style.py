@@ -11,6 +11,7 @@ import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 from matplotlib.offsetbox import VPacker
+from matplotlib.rcsetup import cycler
 from matplotlib.text import Text
 from numpy.typing import NDArray
 
@@ -38,7 +39,7 @@ RC: dict[Any, Any] = {
     "axes.edgecolor": "0.75",
     "axes.grid": True,
     "axes.axisbelow": True,
-    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=PALETTE),
+    "axes.prop_cycle": cycler(color=PALETTE),
     "grid.color": "0.9",
     "grid.linewidth": 0.6,
     "lines.linewidth": 1.2,

@@ -21,7 +21,7 @@ OF_OURS = {REPLICATES: "holds", FAILS: "does not hold", DEPENDS: "depends on the
 
 def verdict_of(claim: Record) -> str:
     """A claim's verdict. Our own claims hold or not, since they replicate nothing."""
-    verdict = claim["verdict"]
+    verdict: str = claim["verdict"]
     return OF_OURS.get(verdict, verdict) if claim["source"] == "ours" else verdict
 
 

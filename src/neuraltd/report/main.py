@@ -159,7 +159,7 @@ def main(
     groups: dict[str, list[Record]] = {}
     for experiment in experiments:
         groups.setdefault(experiment["paper"], []).append(experiment)
-    further = []
+    further: list[Record] = []
     for figure in other_figures:
         homes = [e["figures"] for e in experiments if figure["experiments"] == [e["name"]]]
         (homes[0] if homes else further).append(_plain_figure(figure, folder))

@@ -31,7 +31,7 @@ def pictured(files: Sequence[str | Path], folder: Path) -> Record:
     """A figure's files as links from `folder`: one to show, one for phones, and all by kind."""
 
     def picture(path: Path) -> Record:
-        found = {"url": quote(os.path.relpath(path, folder)), "size": None}
+        found: Record = {"url": quote(os.path.relpath(path, folder)), "size": None}
         if path.suffix == ".png":
             with Image.open(path) as image:
                 found["size"] = image.size

@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from neuraltd.analysis.draw import save_figure
 from neuraltd.analysis.figures import BLUE, colour, label, panels, shared_legend, symbols
 from neuraltd.analysis.statistics import band
+from neuraltd.records import Record
 from neuraltd.storage import load_runs
 
 PROGRESS = ("episode", "iteration", "sweep", "step", "update", "checkpoint")
@@ -42,7 +43,7 @@ def _places(axes: Axes, values: xr.DataArray) -> np.ndarray:
             axes.minorticks_off()
         return x
     names = [symbols(str(value)) for value in x]
-    slant = {"rotation": 40, "ha": "right"} if sum(map(len, names)) > 24 else {}
+    slant: Record = {"rotation": 40, "ha": "right"} if sum(map(len, names)) > 24 else {}
     axes.set_xticks(np.arange(len(x)), names, **slant)
     return np.arange(len(x))
 
@@ -57,7 +58,11 @@ def _draw(axes: Axes, scores: xr.DataArray, along: str, centre: str) -> None:
         axes.plot(x, middle, "o", ls=joined, color=shade, label=text)
         axes.vlines(x, low, high, color=shade, label=f"_{text}")
         if (unbounded := np.isinf(drawn).any(axis=0)).any():
-            top = {"transform": axes.get_xaxis_transform(), "clip_on": False, "color": shade}
+            top: Record = {
+                "transform": axes.get_xaxis_transform(),
+                "clip_on": False,
+                "color": shade,
+            }
             axes.plot(x[unbounded], np.ones(unbounded.sum()), "^", **top)
 
 
