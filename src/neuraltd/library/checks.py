@@ -8,11 +8,19 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from neuraltd.core.types import Floats
+from neuraltd.core.types import Bools, Floats
 
 
-def floats(name: str, value: ArrayLike, shape: tuple[int | None, ...] | None = None) -> Floats:
-    """A finite, contiguous float64 copy of `value`. A None in `shape` allows any length."""
+def floats(
+    name: str,
+    value: ArrayLike,
+    shape: tuple[int | None, ...] | None = None,
+    unused: Bools | None = None,
+) -> Floats:
+    """A finite, contiguous float64 copy of `value`.
+
+    A None in `shape` allows any length. The rows flagged in `unused` may hold anything.
+    """
     try:
         given = np.asarray(value)
         if given.dtype.kind not in "biufO":
@@ -27,6 +35,8 @@ def floats(name: str, value: ArrayLike, shape: tuple[int | None, ...] | None = N
         wanted = str(tuple(shape)).replace("None", "any")
         raise ValueError(f"{name} must have shape {wanted}, not {array.shape}")
     finite = np.isfinite(array) & ~np.ma.getmask(value)
+    if unused is not None:
+        finite[unused] = True
     if not finite.all():
         index = np.argwhere(~np.atleast_1d(finite))[0].tolist()
         where = f", first at {index}" if array.ndim else ""

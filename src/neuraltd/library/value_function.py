@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from neuraltd import storage
+from neuraltd import plugins, storage
 from neuraltd.core.types import Floats
 from neuraltd.engine.mlp import Network
 from neuraltd.library.checks import floats, one_run
@@ -50,7 +50,12 @@ class ValueFunction:
             "input_centre": ("input", self.centre, {"long_name": "subtracted from each state"}),
             "input_radius": ("input", self.radius, {"long_name": "divides each centred state"}),
         }
-        attrs = {"kind": KIND, "activation": self.network.activation}
+        function = plugins.find("activations", self.network.activation)
+        if plugins.find("activations", function.__name__) is not function:
+            raise ValueError(
+                f"To be saved, the activation {function.__name__} needs a name of its own"
+            )
+        attrs = {"kind": KIND, "activation": function.__name__}
         storage.save(xr.Dataset(variables, attrs=attrs), path)
 
     @classmethod
