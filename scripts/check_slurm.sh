@@ -1,14 +1,17 @@
 #!/usr/bin/env bash
-# Run the quick workflow through a real single-node Slurm, and compare it with a local run.
+# Run quick experiments and the example project through a real single-node Slurm, and compare them
+# with local runs.
 #
 #   apt-get install slurmctld slurmd slurm-client munge iproute2
-#   envs/run bash scripts/check_slurm.sh        # as root
+#   envs/run bash scripts/check_slurm.sh [EXPERIMENT...]        # as root
 #
 # The daemons live in namespaces of their own: they see loopback alone, and end with this script.
 set -euo pipefail
 if [[ ${1:-} != --inside ]]; then
-    exec unshare --net --pid --fork --kill-child --mount-proc bash "$0" --inside
+    exec unshare --net --pid --fork --kill-child --mount-proc bash "$0" --inside "$@"
 fi
+shift
+experiments=$(IFS=, && echo "${*:-baird,beta_grid}")
 root=$(cd "$(dirname "$0")/.." && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -33,6 +36,7 @@ ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
 JobAcctGatherType=jobacct_gather/none
 AccountingStorageType=accounting_storage/none
+MinJobAge=3600
 SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU_Memory
 NodeName=$host NodeAddr=127.0.0.1 CPUs=2 RealMemory=4000
@@ -55,15 +59,20 @@ for _ in {1..30}; do
 done
 [[ ${ready:-} ]] || { cat ./*.log && exit 1; }
 
-quick=(--snakefile "$root/Snakefile" --configfile "$root/workflow/quick.yaml")
-snakemake "${quick[@]}" --config outdir=cluster --profile "$root/workflow/profiles/slurm" \
-    --slurm-status-command squeue --slurm-no-account \
+slurm=(--profile "$root/workflow/profiles/slurm" --slurm-status-command squeue --slurm-no-account
     --slurm-init-seconds-before-status-checks 2 --seconds-between-status-checks 2
+    --default-resources mem_mb=1000 runtime=5)
+quick=(--snakefile "$root/Snakefile" --configfile "$root/workflow/quick.yaml")
+snakemake "${quick[@]}" --config outdir=cluster "experiments=[$experiments]" "${slurm[@]}"
+snakemake "${quick[@]}" --config outdir=local "experiments=[$experiments]" --cores 2 --quiet all
+cp -r "$root/examples/own_project" own
+(cd own && snakemake --config outdir=../cluster "${slurm[@]}")
+(cd own && snakemake --config outdir=../local --cores 2 --quiet all)
+
 submitted=$(squeue --noheader --states COMPLETED | wc -l)
 batches=$(find cluster/results/jobs -name '*.nc' | wc -l)
-echo "Slurm ran $submitted jobs, for $batches batches of training."
-[[ $submitted == "$batches" ]]
-snakemake "${quick[@]}" --config outdir=local --cores 2 --quiet all
+echo "Slurm ran $submitted jobs, for $batches batches of training and the example's own rule."
+[[ $submitted == $((batches + 1)) ]]
 
 python - <<'PYTHON'
 from pathlib import Path

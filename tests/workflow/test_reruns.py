@@ -88,7 +88,7 @@ def test_results_from_elsewhere_are_never_taken_as_current(project):
         shutil.copy(project.root / outdir / file, project.root / file)
         os.utime(project.root / file, (time.time() + 3600,) * 2)
     shutil.rmtree(project.root / ".snakemake")
-    refusal = project.run("--reporter", "html", fails=True)
+    refusal = project.run("--reporter", "html", "--report-html-path", "r.html", fails=True)
     assert "out of date" in refusal and "Traceback" not in refusal
     assert trained(project.jobs()) == set()
     xr.testing.assert_identical(project.data("coin"), before)

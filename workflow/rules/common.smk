@@ -130,10 +130,13 @@ def batch_files(names):
     """Batches as inputs. A damaged one is set aside, so that Snakemake trains it again."""
     hold(STORE)
     files = [STORE / name for name in names]
-    for file in files:
-        if file.exists() and not is_intact(file):
+    script = Path(DRAW).with_name("train.py").stat().st_mtime
+    for file in filter(Path.exists, files):
+        if not is_intact(file):
             logger.warning(f"{file} is damaged, so it is set aside as {file.name}.damaged.")
             file.rename(f"{file}.damaged")
+        elif file.stat().st_mtime <= script:  # a checkout or a reinstallation must not retrain it
+            file.touch()
     return list(map(str, files))
 
 

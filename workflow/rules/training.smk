@@ -25,9 +25,8 @@ rule train:
         experiment=lambda wildcards: training(wildcards).experiment,
         settings=lambda wildcards: training(wildcards).settings,
         base_seed=lambda wildcards: training(wildcards).base_seed,
-        script="train",  # were it named outright, a new date on that file would retrain everything
     script:
-        "../scripts/{params.script}.py"
+        "../scripts/train.py"
 
 
 rule gather:
