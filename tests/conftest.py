@@ -164,3 +164,13 @@ def project(finished, tmp_path):
 @pytest.fixture
 def new_project(tmp_path):
     return lambda experiments: Project.copy(tmp_path / "project", experiments)
+
+
+@pytest.fixture
+def chromium():
+    browsers = pytest.importorskip("playwright.sync_api")
+    program = os.getenv("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
+    if not program:
+        pytest.skip("no chromium on PATH; install it, or name it in $CHROMIUM")
+    with browsers.sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)

@@ -159,8 +159,9 @@ class Comparison(Section):
                 raise ValueError(f"{method} has no parameter {unknown[0]!r}. It has {has}")
             for key, value in given.items():
                 usual = getattr(self, key, valid[key])
-                if usual is not None and isinstance(value, str) != isinstance(usual, str):
-                    raise ValueError(f"{method}'s {key} is like {usual!r}, so {value!r} is refused")
+                if isinstance(value, str) != (text := isinstance(usual, str)):
+                    kind = "text" if text else "a number, a list of numbers, true or false"
+                    raise ValueError(f"{method}'s {key} takes {kind}, so {value!r} is refused")
         return self
 
 

@@ -1,13 +1,14 @@
-import re
+from typing import ClassVar
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from neuraltd.config.checked import checked, experiments, run_module, section
+from neuraltd.config.checked import checked, experiments, section
 from neuraltd.config.nested import flattened, merged
-from neuraltd.config.schema import schema_of, settings_in
+from neuraltd.config.validation import read_config, validated
 from neuraltd.errors import UserError
+from neuraltd.settings import ComparesRules, Rate, ours
 
 
 def refusal(config, overrides):
@@ -35,7 +36,8 @@ def refusal(config, overrides):
         ({"beta_grid.beta_v": []}, ["beta_v: []", "1 to 200"]),
         ({"beta_grid.beta_v": [0.1, "1e-1"]}, ["beta_v: [0.1, '1e-1']", "repeated"]),
         ({"baird.hidden": [7, 10**6]}, ["baird.hidden[1]: 1000000"]),
-        ({"two_state": {"episodes": 10**6, "steps": 10**6}}, ["two_state:", "16,000 MB"]),
+        ({"experiments": ["two_stat"]}, ["experiments: ['two_stat']", "two_state"]),
+        ({"outdir": "<a>"}, ["outdir: '<a>'", "<"]),
         ({"outdir": "a{b}"}, ["outdir: 'a{b}'", "braces"]),
         ({"outdir": None}, ["outdir: None", "empty"]),
         ({"outdir": 1.1}, ["outdir: 1.1", "./"]),
@@ -80,10 +82,71 @@ def test_any_value_is_accepted_or_refused_in_one_line(committed, choices, value)
         assert section(name, settings.model_dump(mode="json"), name) == settings
 
 
-@pytest.mark.parametrize("name", experiments())
-def test_the_marks_in_the_config_are_the_models(root, name):
-    text = (root / "config.yaml").read_text(encoding="utf-8")
-    block = re.search(rf"^{name}:\n((?: .*\n)+)", text, re.MULTILINE)[1]
-    marks = re.findall(r"^ +(\w+): .*# (paper|ours|tuned)$", block, re.MULTILINE)
-    leaves = settings_in(schema_of(run_module(name).Settings))
-    assert sorted(marks) == sorted((leaf.key.rpartition(".")[2], leaf.source) for leaf in leaves)
+def test_a_follower_takes_overrides_and_keeps_its_own(root):
+    config = read_config(root / "config.yaml")
+    overrides = {"two_state.discount": 0.5, "correction_trace.discount": 0.6}
+    sections = checked(merged(config, overrides)).sections
+    discounts = [sections[n].discount for n in ("two_state_diagnosis", "correction_trace")]
+    assert discounts == [0.5, 0.6]
+    assert refusal(config, {"two_state.discount": 2}).startswith("two_state.discount: 2")
+    assert "is refused" in refusal(config, {"two_state.follows": "two_state_diagnosis"})
+
+
+def test_a_tied_setting_takes_its_choices_value(committed):
+    study = {"experiment": "two_state", "choices": {"alpha_v": ["1e-3", 0.1]}}
+    config = committed | {"sensitivity": {"step": study | {"tied": {"alpha_w": "alpha_v"}}}}
+    readings = checked(config).readings["step"]
+    assert [(r.choices, r.settings.alpha_w) for r in readings] == [
+        ({"alpha_v": 0.001}, 0.001),
+        ({"alpha_v": 0.1}, 0.1),
+    ]
+
+
+class Rules(ComparesRules):
+    VARIANTS: ClassVar = {"slow": "greedy_gq", "random": None}
+    alpha: Rate = ours("α")
+
+
+def rules(**values):
+    return validated(Rules, {"seeds": 1, "batch": 1, "alpha": 1, "methods": ["td"]} | values, "x")
+
+
+def test_a_parameter_comes_from_the_method_then_the_experiment_then_the_section():
+    settings = rules(parameters={"slow": {"beta": "1e-3"}})
+    assert settings.parameters_of("slow") == {"alpha": 1, "beta": 0.001}
+    assert settings.parameters_of("slow", alpha=2, beta=2) == {"alpha": 2, "beta": 0.001}
+    assert settings.parameters_of("random") == {}
+    with pytest.raises(UserError, match=r"greedy_gq\.beta: missing"):
+        settings.parameters_of("greedy_gq")
+
+
+@pytest.mark.parametrize(
+    ("values", "words"),
+    [
+        ({"methods": ["tdd"]}, "'tdd' is not among the methods"),
+        ({"parameters": {"tdd": {}}}, "'tdd' is not among the methods"),
+        ({"parameters": {"td": {"beta": 1}}}, "td has no parameter 'beta'"),
+        ({"parameters": {"td": {"alpha": "0,1"}}}, "'0,1' is refused"),
+        ({"parameters": {"slow": {"beta": "0,1"}}}, "'0,1' is refused"),
+        ({"parameters": {"td": {"alpha": "nan"}}}, "alpha: nan is refused"),
+    ],
+)
+def test_unknown_methods_and_parameters_are_refused(values, words):
+    with pytest.raises(UserError, match=words):
+        rules(**values)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("seed: 010\n", "line 1: YAML reads 010 as 8"),
+        ("a:\n  b: [1, 1:30]\n", "line 2: YAML reads 1:30 as 90"),
+        ("seed: 1\nseed: 2\n", "'seed' is set twice, on lines 1 and 2"),
+        ("a:\n\tb: 1\n", "line 2"),
+    ],
+)
+def test_what_yaml_would_misread_is_refused(tmp_path, text, words):
+    (file := tmp_path / "mine.yaml").write_text(text)
+    with pytest.raises(UserError, match=words) as caught:
+        read_config(file)
+    assert "\n" not in str(caught.value)
