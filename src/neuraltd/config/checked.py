@@ -94,9 +94,16 @@ def run_module(experiment: str) -> ModuleType:
     return plugins.experiment_module(experiment, "run")
 
 
+def _with_nulls(value: object) -> object:
+    """`--config` hands over each nested value as text, null too."""
+    if isinstance(value, Mapping):
+        return {key: _with_nulls(item) for key, item in value.items()}
+    return None if value in ("null", "None", "~") else value
+
+
 def section(experiment: str, values: object, path: str) -> Section:
     """An experiment's settings; `path` says where in the config they came from."""
-    return validated(run_module(experiment).Settings, values, path)
+    return validated(run_module(experiment).Settings, _with_nulls(values), path)
 
 
 def _followed(config: Mapping[str, Any], name: str, followers: tuple[str, ...] = ()) -> Any:
