@@ -117,3 +117,8 @@ def test_the_chart_puts_what_holds_to_the_right(race):
 )
 def test_plain_values(plain, value, words):
     assert plain(value) == words
+
+
+def test_a_range_gives_its_unit_once():
+    assert numbers.span("11 times lower", "9 times lower") == "9 to 11 times lower"
+    assert numbers.span("2 times lower", "3 times higher") == "2 times lower to 3 times higher"

@@ -6,7 +6,7 @@ import xarray as xr
 
 from neuraltd.analysis.claims import Claim, Summary
 from neuraltd.analysis.declarations import analysis_of, declared, marked_settings
-from neuraltd.analysis.numbers import EQUAL, NO_DIFFERENCE, listed
+from neuraltd.analysis.numbers import EQUAL, NO_DIFFERENCE, listed, span
 from neuraltd.analysis.statistics import Estimate
 from neuraltd.analysis.verdicts import FAILS, FEWEST_SEEDS, INCONCLUSIVE, REPLICATES, repeats
 from neuraltd.errors import UserError
@@ -36,7 +36,7 @@ def _in_words(summary: Summary, estimate: Estimate) -> Record:
     if math.isnan(estimate.value):
         return {"plain": "undefined", "plain_interval": ""}
     low, high = map(summary.plain, estimate.interval)
-    return {"plain": summary.plain(estimate.value), "plain_interval": f"{low} to {high}"}
+    return {"plain": summary.plain(estimate.value), "plain_interval": span(low, high)}
 
 
 def conclusion(conditions: list[Record], limit: str = "") -> str:
@@ -56,7 +56,7 @@ def conclusion(conditions: list[Record], limit: str = "") -> str:
         ends = [f(conditions, key=lambda c: c["estimate"] or 0)["plain"] for f in (min, max)]
         where = f" in all {len(conditions)} conditions" * (len(conditions) > 1)
         where = where.replace("all 2 ", "both ")
-        values = " to ".join(dict.fromkeys(ends))
+        values = span(*ends) if ends[0] != ends[1] else ends[0]
         clauses = [f"{next(iter(groups))}{where}: {values}" + f", against {limit}" * bool(limit)]
     else:
         parts = {w: [c["label"].split(", ") for c in group] for w, group in groups.items()}

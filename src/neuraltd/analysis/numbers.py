@@ -1,6 +1,7 @@
 """How numbers and settings are written for a reader."""
 
 import math
+import re
 from collections.abc import Callable
 
 UNBOUNDED = 1e100  # stands for infinity, which JSON cannot hold, in every Estimate
@@ -67,6 +68,15 @@ def difference(name: str = "", more: str = "more", less: str = "less") -> Callab
         return " ".join(filter(None, words)) if value else NO_DIFFERENCE
 
     return plain
+
+
+def span(low: str, high: str) -> str:
+    """Two values in words as one range, such as "9 to 11 times lower"."""
+    first, second = (re.fullmatch(r"([\d,.]+) ([a-z].*)", end) for end in (low, high))
+    if first and second and first[2] == second[2]:
+        ends = sorted([first[1], second[1]], key=lambda end: float(end.replace(",", "")))
+        return f"{ends[0]} to {ends[1]} {first[2]}"
+    return f"{low} to {high}"
 
 
 def listed(items: list[str], last: str = "and") -> str:

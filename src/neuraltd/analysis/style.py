@@ -137,14 +137,18 @@ def fit(figure: Figure) -> None:
         _wrap(text, (down if text.get_rotation() else across) - 0.2)
     for axes in figure.axes:
         if cell := axes.get_subplotspec():
-            rows, columns = cell.get_gridspec().get_geometry()
-            room = (across - 0.35) * len(cell.colspan) / columns - 0.2
+            grid: Any = cell.get_gridspec()
+            widths, heights = grid.get_width_ratios(), grid.get_height_ratios()
+            room = (across - 0.35) * sum(widths[at] for at in cell.colspan) / sum(widths) - 0.2
             legend = axes.get_legend()
             for text in (axes.title, axes.xaxis.label):
                 _wrap(text, room)
             for text in legend.get_texts() if legend else []:
                 _wrap(text, room - 0.5)
-            _wrap(axes.yaxis.label, down * len(cell.rowspan) / rows - 0.4)
+            _wrap(
+                axes.yaxis.label,
+                down * sum(heights[at] for at in cell.rowspan) / sum(heights) - 0.4,
+            )
     for legend in list(figure.legends):
         _refit(figure, legend)
     for text in figure.findobj(Text):
