@@ -57,7 +57,7 @@ def profile(outdir: Path) -> None:
     jobs = defaultdict(list)
     for file in (outdir / "logs").rglob("*.tsv"):
         rule, *rest = file.relative_to(outdir / "logs").with_suffix("").parts
-        name = f"train {rest[0].rpartition('-')[0]}" if rule == "train" else rule
+        name = f"train {rest[0].partition('-')[0]}" if rule == "train" else rule
         (row,) = csv.DictReader(file.read_text().splitlines(), delimiter="\t")
         jobs[name].append((float(row["s"]), float(row["max_rss"].replace("NA", "0"))))
     print("| Rule | Jobs | Seconds | Longest | Most memory |\n|---|---|---|---|---|")

@@ -124,7 +124,9 @@ def test_a_bad_setting_is_one_line_and_starts_no_job(project):
 def test_a_dataset_too_large_for_memory_is_refused_by_its_first_job(project):
     huge = '\n    return xr.Dataset({"won": ("seed", [0] * 3), "x": ("toss", HUGE)})\n    draws ='
     project.edit("experiments/coin/run.py", "\n    draws =", huge)
-    project.append("experiments/coin/run.py", "import numpy\nHUGE = numpy.broadcast_to(0.0, 10**9)\n")
+    project.append(
+        "experiments/coin/run.py", "import numpy\nHUGE = numpy.broadcast_to(0.0, 10**9)\n"
+    )
     output = project.run(COIN, "--config", "coin={seeds: 3000}", cores=1, fails=True)
     assert "coin: its dataset would take 8,000.0 GB" in output and "Traceback" not in output
 

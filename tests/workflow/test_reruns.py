@@ -133,12 +133,15 @@ def test_a_sweep_trains_only_itself_and_has_a_dimension_for_each_choice(project)
     assert sweep.error.sel(alpha=0.1).values.ravel().tolist() == main
     assert sweep.error.sel(alpha=0.2).values.ravel().tolist() != main
     assert (project.root / "reports/sweeps/mine.png").exists()
+    tuning = json.dumps({"mine": study | {"seed": 7}})
+    assert project.run("mine", "-n", "--config", f"sensitivity={tuning}").count("rule train:") == 2
 
 
 def test_sensitivity_follows_a_changed_study(project):
     def favourite(biases):
         study = {"experiment": "coin", "choices": {"bias": biases}}
-        project.run("sensitivity", "--config", f"sensitivity={json.dumps({'biases': study})}")
+        studies = {"biases": study, "tuning": study | {"seed": 7, "choices": {"bias": [1]}}}
+        project.run("sensitivity", "--config", f"sensitivity={json.dumps(studies)}")
         claim = json.loads((project.root / "reports/sensitivity.json").read_bytes())["claims"][0]
         return claim["readings"], claim["fresh"]["reading"]
 

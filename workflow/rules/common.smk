@@ -67,7 +67,7 @@ RESULTS, REPORTS, LOGS = (str(OUTDIR / name) for name in ("results", "reports", 
 STORE = Path(RESULTS, "jobs")
 DATASETS = {name: f"{RESULTS}/{name}.nc" for name in CONFIG.sections}
 CHOSEN = {name: DATASETS[name] for name in CONFIG.chosen}
-STUDIES = {name: study for name, study in CONFIG.studies.items() if study.experiment in CHOSEN}
+STUDIES = [n for n, s in CONFIG.studies.items() if s.experiment in CHOSEN and s.seed is None]
 SETTINGS = {n: s.model_dump(mode="json", exclude={"batch"}) for n, s in CONFIG.sections.items()}
 ENVIRONMENT = str(HOME / "envs" / "jobs.yaml")
 DRAW = str(HOME / "workflow" / "scripts" / "draw.py")
@@ -86,9 +86,10 @@ pathvars:
 TRAININGS = {}  # by the name of its folder: each training, and the batches in its whole dataset
 
 
-def batches(experiment, section=None, first_seed=0, seed=CONFIG.general.seed):
+def batches(experiment, section=None, first_seed=0, seed=None):
     """The names of an experiment's batches, under its own settings or those of a reading."""
     section = section or CONFIG.sections[experiment]
+    seed = CONFIG.general.seed if seed is None else seed
     trainings = trainings_of(experiment, section, seed, first_seed)
     names = plainly(lambda: [name for training in trainings for name in training.batches])
     TRAININGS.update({training.name: (training, len(names)) for training in trainings})
@@ -98,17 +99,19 @@ def batches(experiment, section=None, first_seed=0, seed=CONFIG.general.seed):
 @cache
 def reading_batches(study, first_seed=0):
     """The names of the batches of each of a study's readings."""
-    experiment = CONFIG.studies[study].experiment
-    return [batches(experiment, reading.settings, first_seed) for reading in CONFIG.readings[study]]
+    experiment, seed = CONFIG.studies[study].experiment, CONFIG.studies[study].seed
+    return [batches(experiment, r.settings, first_seed, seed) for r in CONFIG.readings[study]]
 
 
 def used_batches(settings=CONFIG):
     """Every batch that a config's experiments and studies could ask for."""
-    sections = [(name, section, 0) for name, section in settings.sections.items()]
-    for name, readings in settings.readings.items():
-        experiment = settings.studies[name].experiment
-        sections += [(experiment, r.settings, at) for r in readings for at in (0, FIRST_FRESH_SEED)]
-    return {name for section in sections for name in batches(*section, settings.general.seed)}
+    base = settings.general.seed
+    runs = [(name, section, 0, base) for name, section in settings.sections.items()]
+    for name, study in settings.studies.items():
+        seed = base if study.seed is None else study.seed
+        for reading in settings.readings[name]:
+            runs += [(study.experiment, reading.settings, at, seed) for at in (0, FIRST_FRESH_SEED)]
+    return {name for run in runs for name in batches(*run)}
 
 
 def kept_batches(wildcards):
@@ -226,7 +229,7 @@ def category(wildcards, input):
 
 
 def figure(name):
-    """The outputs of a rule that draws a @figure: its pictures, numbers and caption."""
+    """The outputs of a rule that draws a @figure, which are its pictures, numbers and caption."""
     png, pdf, csv, narrow = multiext(f"{REPORTS}/figures/{name}", ".png", ".pdf", ".csv", ".narrow.png")
     caption = f"{RESULTS}/captions/{name}.rst"
     shown = report(png, os.path.abspath(caption), category, labels={"figure": name})

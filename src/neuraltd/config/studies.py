@@ -42,6 +42,9 @@ class Study(Group):
     keeps_paper: dict[str, list[Any]] = Field(
         default={}, description="for some choices, the values that keep all that the paper states"
     )
+    seed: Annotated[Whole, Field(ge=0, le=2**32 - 1)] | None = Field(
+        default=None, description="a base seed of its own, for tuning, which `sensitivity` omits"
+    )
     score: str = Field(default="", description="the variable that a sweep plots, if not the first")
     best: Best | None = Field(default=None, description="a claim about the best value of a choice")
 

@@ -34,7 +34,9 @@ def figures_of(
     Files that differ only in their suffix are one figure. A rule with wildcards gives those of its
     files that another rule asks for.
     """
-    named = [file for rule in rules for file in (*rule.output, *rule.input) if isinstance(file, str)]
+    named = [
+        file for rule in rules for file in (*rule.output, *rule.input) if isinstance(file, str)
+    ]
     figures: dict[str, Record] = {}
     for file in dict.fromkeys(map(str, named)):
         if not Path(file).is_relative_to(folder) or contains_wildcard(file):

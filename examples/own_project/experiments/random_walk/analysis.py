@@ -15,7 +15,8 @@ TITLE, PAPER = "A random walk", "ours"
 def random_walk(data: xr.Dataset) -> Figure:
     drawing, ((axes,),) = panels()
     for name in data.algorithm.values:
-        axes.scatter(data.seed, data.error.sel(algorithm=name), color=colour(name), label=label(name))
+        errors = data.error.sel(algorithm=name)
+        axes.scatter(data.seed, errors, color=colour(name), label=label(name))
     axes.set(xlabel="Seed", ylabel="RMS error")
     axes.legend()
     return drawing
