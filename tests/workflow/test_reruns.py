@@ -59,6 +59,8 @@ def test_adding_removing_or_editing_a_method_trains_it_alone(project):
 
 
 def test_a_users_module_and_data_are_tracked_and_analysis_retrains_nothing(project):
+    project.edit("experiments/coin/run.py", 'ours("tosses")', 'tuned("tosses")')
+    assert project.jobs("--dry-run") == {"judge", "index"}
     project.edit("experiments/random_walk/analysis.py", '"Seed"', '"Run"')
     assert project.jobs("--dry-run") == {"draw_random_walk", "judge", "index"}
     project.edit("data/stake.txt", "2", "3")

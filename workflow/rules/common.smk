@@ -29,6 +29,7 @@ os.environ.update(VECLIB_MAXIMUM_THREADS="1")
 
 from neuraltd import plugins
 from neuraltd.config.checked import checked
+from neuraltd.config.schema import schema_of, settings_in
 from neuraltd.config.validation import read_config
 from neuraltd.errors import UserError
 from neuraltd.pipeline import keys
@@ -83,7 +84,8 @@ pathvars:
 
 # Batches
 
-TRAININGS = {}  # by the name of its folder: each training, and the batches in its whole dataset
+TRAININGS = {}  # by the names of their folders
+BATCH_COUNTS = {}  # of the largest dataset that each is part of
 
 
 def batches(experiment, section=None, first_seed=0, seed=None):
@@ -92,7 +94,9 @@ def batches(experiment, section=None, first_seed=0, seed=None):
     seed = CONFIG.general.seed if seed is None else seed
     trainings = trainings_of(experiment, section, seed, first_seed)
     names = plainly(lambda: [name for training in trainings for name in training.batches])
-    TRAININGS.update({training.name: (training, len(names)) for training in trainings})
+    for training in trainings:
+        TRAININGS[training.name] = training
+        BATCH_COUNTS[training.name] = max(len(names), BATCH_COUNTS.get(training.name, 0))
     return names
 
 
@@ -126,7 +130,7 @@ def training(wildcards):
         used_batches()
     if wildcards.training not in TRAININGS:
         sys.exit(f"No settings and source give {wildcards.training}. Have they changed?")
-    return TRAININGS[wildcards.training][0]
+    return TRAININGS[wildcards.training]
 
 
 def batch_files(names):
@@ -184,12 +188,18 @@ def plugin_texts():
     return digest([(file.stem, sorted(source(file).strings)) for file in files])
 
 
+@cache
+def marks(experiment):
+    """The source of each setting, from which verdicts know what was tuned."""
+    return [setting.source for setting in settings_in(schema_of(type(CONFIG.sections[experiment])))]
+
+
 def code(module, experiments=()):
     """What a job of analysis depends on: its module, and these experiments' own two."""
     folders = [plugins.experiments()[name] for name in experiments]
     own = [module_of(folder / part) for folder in folders for part in ("run.py", "analysis.py")]
     facts = plainly(code_hash, f"neuraltd.{module}", *own), versions("numpy", "matplotlib")
-    return *facts, plainly(plugin_texts) if experiments else None
+    return *facts, list(map(marks, experiments)), plainly(plugin_texts) if experiments else None
 
 
 def page_code(module):
@@ -230,7 +240,8 @@ def category(wildcards, input):
 
 def figure(name):
     """The outputs of a rule that draws a @figure, which are its pictures, numbers and caption."""
-    png, pdf, csv, narrow = multiext(f"{REPORTS}/figures/{name}", ".png", ".pdf", ".csv", ".narrow.png")
+    kinds = "png", "pdf", "csv", "narrow.png"
+    png, pdf, csv, narrow = (f"{REPORTS}/figures/{name}.{kind}" for kind in kinds)
     caption = f"{RESULTS}/captions/{name}.rst"
     shown = report(png, os.path.abspath(caption), category, labels={"figure": name})
     return [shown, pdf, csv, caption, narrow]
@@ -241,7 +252,7 @@ def drawn_figures(experiments):
     for experiment in experiments:
         for name in declared_figures(plugins.experiments()[experiment] / "analysis.py"):
             if DRAWN.get(name) != experiment:
-                sys.exit(f"{experiment}: no rule draws @figure {name}. See docs/adding-a-figure.md.")
+                sys.exit(f"{experiment}: no rule draws @figure {name}. Add one, or remove it.")
     return {n: [e, f"{REPORTS}/figures/{n}.png"] for n, e in DRAWN.items() if e in experiments}
 
 
@@ -288,7 +299,7 @@ def changes():
 
 def sensitivity_facts():
     studies = [(declaration(name), reading_batches(name)) for name in STUDIES]
-    programs = page_code("sensitivity.report"), code("sensitivity.study"), code("sensitivity.curves")
+    programs = page_code("sensitivity.report"), code("sensitivity.curves")
     return programs, studies, [batches(name) for name in CHOSEN], changes()
 
 

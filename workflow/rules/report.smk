@@ -20,7 +20,9 @@ rule judge_experiment:
     """Judge one experiment's claims, for its own `verify`."""
     input:
         datasets=["<results>/{experiment}.nc"],
-        key=lambda w: key(f"judge_experiment/{w.experiment}", code("analysis.judge", [w.experiment])),
+        key=lambda w: key(
+            f"judge_experiment/{w.experiment}", code("analysis.judge", [w.experiment])
+        ),
     output:
         claims="<results>/judged/{experiment}/claims.json",
         summaries="<results>/judged/{experiment}/summaries.json",

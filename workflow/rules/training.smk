@@ -14,13 +14,13 @@ rule train:
         "<logs>/train/{training}/{first}-{last}.log",
     benchmark:
         "<logs>/train/{training}/{first}-{last}.tsv"
+    priority: 1  # the short jobs of other rules fill the cores at the end
     conda:
         ENVIRONMENT
-    priority: 1  # the short jobs of other rules fill the cores at the end
     resources:
         mem_mb=lambda wildcards, attempt: 1500 * attempt,
         runtime=lambda wildcards, attempt: 30 * attempt,
-        dataset_batches=lambda wildcards: TRAININGS[training(wildcards).name][1],
+        dataset_batches=lambda wildcards: BATCH_COUNTS[training(wildcards).name],
     params:
         experiment=lambda wildcards: training(wildcards).experiment,
         settings=lambda wildcards: training(wildcards).settings,

@@ -2,12 +2,12 @@ import xarray as xr
 from payout import payout
 
 from neuraltd.seeds import Purpose
-from neuraltd.settings import Count, Probability, Section, ours
+from neuraltd.settings import Count, Probability, Section, ours, tuned
 
 
 class Settings(Section):
     steps: Count = ours("tosses")
-    bias: Probability = ours("the chance of heads")
+    bias: Probability = tuned("the chance of heads")
 
 
 def run(settings, seeds):
