@@ -66,7 +66,7 @@ def usual_numpy(x, y):
         np.where((x > 0) & ~(y > 0), x**2, y**-3) + abs(x) ** 1.5 + 2**3,
         np.logaddexp(0, x) + np.expm1(y) + np.log1p(x * x) + np.hypot(x, y),
         (x > y) * np.sign(y) + np.floor(3 * x) + np.zeros_like(x) + np.isfinite(x),
-        halved(x) + halved(y, by=4.0),
+        halved(x) + halved(y, by=4.0) + float(x) % 0.3 + y % -0.7 + np.clip(x, None, 0.2),
     )
 
 
@@ -110,6 +110,7 @@ def test_only_a_product_written_in_a_sum_is_fused():
         ("y = np.cumsum(x)", "cumsum"),
         ("y = undefined(x)", "undefined"),
         ("y = x.upper()", "upper"),
+        ("y = helper(x, y)", "calls itself"),
         ("import os", "IMPORT_NAME"),
     ],
 )
@@ -135,13 +136,15 @@ def test_a_change_to_anything_that_a_notebook_function_reads_is_seen():
         "scale = 3.0",
         "table[0] = 10.0",
         "settings.extra = 100.0",
+        "table[0] = 20.0; table = np.r_[10.0, np.zeros(1999)]",
         "f = make(1000.0)",
         "def helper(x, by=2.0): return x * scale * by",
         "def helper(x, by=2.0): return x * scale / by",
     ]
-    for cell in cells:
+    for n, cell in enumerate(cells):
         exec(cell, names)
-        assert compile_core(names["f"])(1.0) == names["f"](1.0)
+        x = 1 if n == 4 else 1.0  # a new type of argument is compiled anew
+        assert compile_core(names["f"])(x) == names["f"](x)
         assert compile_core(names["f"]) is compile_core(names["f"])
 
 

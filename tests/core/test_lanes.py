@@ -1,6 +1,9 @@
 """Lane arithmetic, the block layout and tanh, against numpy."""
 
 import copy
+import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -66,3 +69,18 @@ def test_tanh_keeps_nan_and_saturates_at_infinity():
     np.testing.assert_array_equal(result[:7], [np.nan, 1, -1, 1, -1, 0, 0])
     assert np.signbit(result[6])
     assert result[7] == pytest.approx(np.tanh(0.5), rel=1e-15)
+
+
+def test_uncompiled_lanes_are_values_too():
+    program = """
+from neuraltd.engine.block import Block
+block = Block(8, a=(2,))
+old = alias = block.a[0]
+block.a[0] += 1.0
+alias += 5.0
+block.a[1, 3] = 2.0
+assert not old.any() and block.a.sum() == 10
+"""
+    subprocess.run(
+        [sys.executable, "-c", program], env=os.environ | {"NUMBA_DISABLE_JIT": "1"}, check=True
+    )

@@ -73,6 +73,8 @@ def _describe(value: Any, names: tuple[str, ...], seen: list[object]) -> object:
         return getattr(value, "fields", ()), _describe(value.types, (), seen)
     if hasattr(value, "py_func"):  # a kernel
         return getattr(value, "options", ()), _describe(value.py_func, (), seen)
+    if isinstance(value, type) and issubclass(value, Enum):
+        return repr(list(value))
     if isinstance(value, _PLAIN | types.Type):
         return repr(value), getattr(value, "_fields", ()), getattr(value, "_field_defaults", ())
     return type(value).__name__, getattr(value, "__name__", "")  # a built-in, or not compilable

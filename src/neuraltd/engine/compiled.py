@@ -9,31 +9,25 @@ compiled.
 """
 
 import inspect
-import linecache
 import math
-import operator
 import re
 from collections.abc import Callable
 from functools import cache, cached_property, partial, update_wrapper
-from types import CellType, FunctionType, ModuleType
+from types import CellType, FunctionType
 from typing import Any, TypeVar, cast, overload
 
 import numba
 import numpy as np
-from numba.core import config, errors, ir, types, typing
-from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import CompilerBase, DefaultPassBuilder, Flags, compile_extra
-from numba.core.compiler_machinery import FunctionPass, register_pass
-from numba.core.ir_utils import build_definitions
+from numba.core import config, errors, types, typing
+from numba.core.compiler import Flags, compile_extra
 from numba.core.registry import cpu_target
 from numba.core.targetconfig import ConfigStack
-from numba.core.typed_passes import NativeLowering
-from numba.core.untyped_passes import FixupArgs
 from numba.extending import models, register_model
 
 from neuraltd.engine import elementary
 from neuraltd.engine.compile_cache import Cache, fingerprint
-from neuraltd.engine.fusion import NOT_REPEATABLE, FusingLowering
+from neuraltd.engine.fusion import NOT_REPEATABLE
+from neuraltd.engine.passes import Pipeline, Unoptimised, is_users
 from neuraltd.errors import UserError
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -58,7 +52,7 @@ def kernel(function: Any = None, /, *, inline: bool = False, allocates: bool = T
 
 
 inlined = kernel(inline=True)
-_plugins: dict[str, Any] = {}
+_plugins: dict[object, tuple[Any, str]] = {}
 
 
 def compile_core(function: F) -> F:
@@ -71,9 +65,12 @@ def compile_core(function: F) -> F:
     plain = getattr(function, "py_func", function)
     if not isinstance(plain, FunctionType):
         raise UserError(f"{function!r} cannot be compiled. Give a function made by def or lambda.")
-    if (key := f"{plain.__code__.co_filename}:{fingerprint(plain)}") not in _plugins:
-        _plugins[key] = kernel(inline=True)(_snapshot(plain, plain.__name__))
-    return cast(F, _plugins[key])
+    key = plain.__code__.co_filename, plain.__name__, fingerprint(plain)
+    compiled, as_made = _plugins.get(key, (None, ""))
+    if fingerprint(compiled) != as_made:  # an array that it reads may have been changed in place
+        compiled = kernel(inline=True)(_snapshot(plain, plain.__name__))
+        _plugins[key] = compiled, fingerprint(compiled)
+    return cast(F, compiled)
 
 
 def _snapshot(function: Any, name: str) -> FunctionType:
@@ -111,21 +108,12 @@ class _Callee(types.Callable, types.Dummy):
 register_model(_Callee)(models.OpaqueModel)
 
 
-class _Unoptimised(JITCodeLibrary):
-    """A callee's LLVM code. Optimising it once, inside its caller, saves most of the wait."""
-
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
-        self._finalized = True
-
-
 class _Kernel:
     def __init__(self, function: Any, inline: bool, allocates: bool) -> None:
         update_wrapper(self, function)  # type: ignore[arg-type]
         self.py_func, self.options = function, (inline, allocates)
         self._variants: dict[object, Any] = {}
+        self._compiling = False
         self._numba_type_ = _Callee(self)
 
     @cached_property
@@ -153,11 +141,17 @@ class _Kernel:
             flags: Any = Flags()
             flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
             flags.error_model, flags.forceinline, flags.nrt = "numpy", inline, key[1]
-            flags.boundscheck = _is_users(self.py_func)
-            library = _Unoptimised(_TARGET.codegen(), self._function.__name__)
-            result = compile_extra(
-                _TYPING, _TARGET, self._function, args, None, flags, {}, library, _Pipeline
-            )
+            flags.boundscheck = is_users(self.py_func)
+            library = Unoptimised(_TARGET.codegen(), self._function.__name__)
+            if self._compiling:
+                raise errors.TypingError(f"{self.py_func.__name__} calls itself; use a loop")
+            try:
+                self._compiling = True
+                result = compile_extra(
+                    _TYPING, _TARGET, self._function, args, None, flags, {}, library, _Pipeline
+                )
+            finally:
+                self._compiling = False
             _TARGET.insert_user_function(result.fndesc, result.fndesc, [library])
             self._variants[key] = result
         return self._variants[key]
@@ -179,7 +173,7 @@ class _Kernel:
 
 
 @cache
-def on_arrays(function: Callable[..., Any]) -> Callable[..., Any]:
+def _on_arrays(function: Callable[..., Any]) -> Callable[..., Any]:
     """A function of one or two floats, as a kernel that takes arrays."""
 
     def unary(x: Any) -> Any:
@@ -210,7 +204,7 @@ class _StandIn:
         if ours is elementary.power and whole[-1]:
             ours = elementary.natural_power if whole[0] else elementary.whole_power
         if any(isinstance(kind, types.Array) for kind in args):
-            ours = on_arrays(ours) if self.__name__ in elementary.INEXACT else self.original
+            ours = _on_arrays(ours) if self.__name__ in elementary.INEXACT else self.original
         return _TYPING.resolve_value_type(_helper(ours))
 
     def call_type(self, args: Any, kws: Any) -> Any:
@@ -228,7 +222,7 @@ def _named(names: Any) -> dict[int, tuple[str, Any]]:
 
 
 _STAND_INS = {k: _StandIn(*v) for k, v in _named(elementary.INEXACT | elementary.EXACT).items()}
-_STAND_INS[id(pow)] = _POWER = _STAND_INS[id(np.power)]
+_STAND_INS[id(pow)] = _STAND_INS[id(np.power)]
 _REFUSED = _named(elementary.REFUSED)
 
 
@@ -238,77 +232,12 @@ def _helper(value: Any) -> Any:
     return compile_core(value) if plain or numba.extending.is_jitted(value) else value
 
 
-@register_pass(mutates_CFG=False, analysis_only=False)
-class _Substitute(FunctionPass):
-    """Put kernels in the place of plain functions, and stand-ins in that of numpy's and of **."""
-
-    _name = "neuraltd_substitute"
-
-    def __init__(self) -> None:
-        super().__init__()
-
-    def run_pass(self, state: Any) -> bool:
-        modules: dict[str, ModuleType] = {}
-        for block in state.func_ir.blocks.values():
-            for statement in list(block.find_insts(ir.Assign)):
-                expr, loc, value = statement.value, statement.loc, None
-                operation = getattr(expr, "op", "")
-                if isinstance(expr, ir.Global | ir.FreeVar):
-                    value = expr.value
-                elif operation == "getattr" and expr.value.name in modules:
-                    value = getattr(modules[expr.value.name], expr.attr, None)
-                elif "binop" in operation and expr.fn in (operator.pow, operator.ipow):
-                    power = block.scope.redefine("$power", loc)
-                    load = ir.Assign(ir.Global("power", _POWER, loc), power, loc)
-                    block.body.insert(block.body.index(statement), load)
-                    statement.value = ir.Expr.call(power, [expr.lhs, expr.rhs], (), loc)
-                if id(value) in _REFUSED or value is np.linalg or value is np.random:
-                    raise errors.TypingError(NOT_REPEATABLE, loc=loc)
-                if isinstance(value, ModuleType):
-                    modules[statement.target.name] = value
-                elif (ours := _STAND_INS.get(id(value)) or _helper(value)) is not value:
-                    statement.value = ir.Global(ours.__name__, ours, loc)
-        state.func_ir._definitions = build_definitions(state.func_ir.blocks)
-        return True
+def _substitute(value: Any, place: Any = None) -> Any:
+    """What compiled code gets in the place of a global or closed-over value."""
+    if id(value) in _REFUSED or value is np.linalg or value is np.random:
+        raise errors.TypingError(NOT_REPEATABLE, loc=place)
+    return _STAND_INS.get(id(value)) or _helper(value)
 
 
-class _Pipeline(CompilerBase):
-    def define_pipelines(self) -> list[Any]:
-        passes = DefaultPassBuilder.define_nopython_pipeline(self.state)
-        passes.add_pass_after(_Substitute, FixupArgs)
-        passes.passes = [
-            (FusingLowering if step is NativeLowering else step, what)
-            for step, what in passes.passes
-        ]
-        passes.finalize()
-        return [passes]
-
-    def compile_extra(self, func: Any) -> Any:
-        try:
-            return super().compile_extra(func)
-        except (errors.NumbaError, errors.UnsupportedBytecodeError) as error:
-            if not _is_users(func) or isinstance(error, errors.ForceLiteralArg):
-                raise
-            raise UserError(_explain(error, func.__code__)) from None
-
-
-def _is_users(function: Any) -> bool:
-    return not function.__globals__.get("__name__", "").startswith("neuraltd.")
-
-
-def _explain(error: Exception, code: Any) -> str:
-    """numba's pages about a user's function, as one line."""
-    text = re.sub(r"\x1b\[\d*m", "", str(error))
-    file, line = code.co_filename, code.co_firstlineno
-    if place := re.search(rf"{re.escape(file)} \((\d+)\)", f"{getattr(error, 'loc', '')} {text}"):
-        line = int(place[1])
-    reasons = [part.strip() for part in text.splitlines() if part.strip()]
-    reason = next(part for part in reasons if not part.startswith("Failed in"))
-    reason = reason.partition(" Raised from")[0]
-    if re.search(r"bool.*\((Mask|Lanes)|(Mask|Lanes)\d+ to bool|not_.*\(Mask", text):
-        reason = "it runs on many numbers at once, so use np.where, & and | for if, and and or"
-    elif call := re.search(r"No implementation of function.*\s+>>> (.*)", text):
-        reason = f"there is no compiled form of {call[1]}"
-    reason = re.sub(r"Lanes\d+", "float64", re.sub(r"Mask\d+", "bool", re.sub(r"#\d+", "", reason)))
-    source = linecache.getline(file, line).strip() or code.co_name
-    return f"{file}, line {line}: `{source}` cannot be compiled: {reason.rstrip('.')}."
+class _Pipeline(Pipeline):
+    substitute = staticmethod(_substitute)

@@ -160,6 +160,12 @@ def minimum(a: Lanes, b: Lanes) -> Lanes:
     return where(b != b, b, where(b < a, b, a))
 
 
+def clip(x: Lanes, low: Lanes, high: Lanes) -> Lanes:
+    """x within its bounds, either of which may be None."""
+    raised = x if low is None else maximum(x, low)
+    return raised if high is None else minimum(raised, high)
+
+
 INEXACT: dict[str, Any] = {
     **{f.__name__: f for f in (exp, expm1, log, log1p, logaddexp, power, tanh, sin, cos, arctan2)},
     "pow": power,
@@ -174,7 +180,7 @@ INEXACT: dict[str, Any] = {
 EXACT: dict[str, Any] = {
     "maximum": maximum,
     "minimum": minimum,
-    "clip": lambda x, low, high: minimum(maximum(x, low), high),
+    "clip": clip,
     "where": where,
     "abs": abs,
     "fabs": lambda x: abs(1.0 * x),

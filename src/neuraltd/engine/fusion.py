@@ -6,6 +6,7 @@ it. If both operands are products, the right one is. A product kept in a variabl
 """
 
 import operator
+from functools import cache
 from typing import Any
 
 from numba.core import errors, ir, types
@@ -13,10 +14,15 @@ from numba.core.compiler_machinery import register_pass
 from numba.core.lowering import Lower
 from numba.core.typed_passes import NativeLowering
 
-from neuraltd.engine.lanes import LanesType, intrinsic
+from neuraltd.engine.lanes import SCALARS, LanesType, intrinsic
 
 NOT_REPEATABLE = "its result would depend on the processor or on a hidden seed"
 _SUBTRACTS = {operator.add: False, operator.iadd: False, operator.sub: True, operator.isub: True}
+
+
+@cache
+def _resolved(typing: Any, function: Any, operands: Any) -> Any:
+    return function.get_call_type(typing, operands, {})
 
 
 class _FusingLower(Lower):
@@ -40,6 +46,17 @@ class _FusingLower(Lower):
                 elif expr.fn in _SUBTRACTS and {expr.lhs.name, expr.rhs.name} & {*self.products}:
                     return self.context.cast(self.builder, self._fused(expr, kind), kind, ty)
         return super().lower_assign(ty, inst)
+
+    def lower_binop(self, resty: Any, expr: Any, op: Any) -> Any:
+        """numba first tries three forms for constant operands, which numbers never have."""
+        signature = self.fndesc.calltypes[expr]
+        if not all(isinstance(kind, (LanesType, *SCALARS)) for kind in signature.args):
+            return super().lower_binop(resty, expr, op)
+        operands = list(map(self._operand, (expr.lhs, expr.rhs), signature.args))
+        function = self.context.typing_context.resolve_value_type(op)
+        signature = _resolved(self.context.typing_context, function, signature.args)
+        result = self.context.get_function(function, signature)(self.builder, operands)
+        return self.context.cast(self.builder, result, signature.return_type, resty)
 
     def _fused(self, expr: Any, kind: Any) -> Any:
         on_right = expr.rhs.name in self.products

@@ -258,6 +258,13 @@ def _python_extreme(symbol: str) -> Callable[..., Any]:
     return lambda builder, a, b: builder.select(builder.fcmp_ordered(symbol, b, a), b, a)
 
 
+def _modulo(builder: Any, a: Any, b: Any) -> Any:
+    """As in Python, the result has the sign of b."""
+    rest = builder.frem(a, b)
+    signed = intrinsic("copysign")(builder, rest, b)
+    return builder.select(builder.fcmp_ordered("==", signed, rest), signed, builder.fadd(rest, b))
+
+
 _ONE: list[type] = [LanesType]
 _TWO = _ONE * 2
 for _name, _llvm in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
@@ -271,7 +278,8 @@ for _name, _llvm in {"and": "and_", "or": "or_", "xor": "xor"}.items():
 for _name in ("sqrt", "floor", "ceil", "rint"):
     _lanewise(getattr(np, _name), _ONE, LanesType, intrinsic(_name))
 _lanewise(operator.neg, _ONE, LanesType, _instruction("fneg"))
-_lanewise(operator.pos, _ONE, LanesType, lambda builder, vector: vector)
+_lanewise(float, _ONE, LanesType, lambda builder, vector: vector)
+_lanewise(operator.mod, _TWO, LanesType, _modulo)
 _lanewise(abs, _ONE, LanesType, intrinsic("fabs"))
 _lanewise(max, _TWO, LanesType, _python_extreme(">"))
 _lanewise(min, _TWO, LanesType, _python_extreme("<"))
