@@ -60,8 +60,12 @@ class _Uncompiled(np.ndarray):
         item = super().__getitem__(index)
         return item.copy() if np.ndim(item) == 1 else item
 
+    def __setitem__(self, index: Any, value: Any) -> None:
+        np.asarray(self)[index] = value
+
     def __array_ufunc__(self, ufunc: Any, method: str, *operands: Any, **options: Any) -> Any:
-        options.pop("out", None)  # so `a += b` makes a new value
+        if (out := options.pop("out", None)) and out[0].ndim > 1:  # else a += b makes a new value
+            options["out"] = tuple(map(np.asarray, out))
         result = getattr(ufunc, method)(*map(np.asarray, operands), **options)
         return result.view(_Uncompiled) if np.ndim(result) == 1 else result
 
@@ -111,7 +115,7 @@ class _FieldType(types.IterableType):
         super().__init__("Field" + "x".join(map(str, shape)))
 
     @property
-    def iterator_type(self) -> types.Type:
+    def iterator_type(self) -> Any:
         return _IteratorType(self)
 
 
@@ -212,7 +216,7 @@ def _index_types(index: Any) -> list[types.Type]:
     return list(getattr(index, "types", [index]))
 
 
-def _item_type(field: types.Type, index: types.Type) -> types.Type | None:
+def _item_type(field: types.Type, index: types.Type) -> Any:
     if not isinstance(field, _FieldType):
         return None
     indices = _index_types(index)

@@ -36,7 +36,8 @@ def stepper(environment: Environment) -> Callable[..., Any]:
     """
     if not hasattr(environment, "starts"):
         raise UserError(f"{environment.__name__} must be declared with @environment(...).")
-    return _stepper(compile_core(environment), environment.random, environment.size)
+    function: Any = compile_core(environment)
+    return _stepper(function, environment.random, environment.size)
 
 
 @cache

@@ -150,7 +150,7 @@ def _count(*operands: types.Type) -> int | None:
 
 def _lanewise(function: Any, takes: list[type], gives: Any, emit: Callable[..., Any]) -> None:
     """Compile `function` to `emit(builder, *vectors)`, broadcasting plain numbers first."""
-    fitting = {LanesType: (LanesType, MaskType, *SCALARS), MaskType: (MaskType, types.Boolean)}
+    fitting: Any = {LanesType: (LanesType, MaskType, *SCALARS), MaskType: (MaskType, types.Boolean)}
     options: list[Any] = [fitting[wanted] for wanted in takes]
 
     def result(*operands: types.Type) -> types.Type | None:

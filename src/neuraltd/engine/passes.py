@@ -1,4 +1,4 @@
-"""How the engine's compilation differs from numba's own, and what it tells a user who hits a limit."""
+"""How our compilation differs from that of numba, and what it tells a user who hits a limit."""
 
 import gc
 import linecache
