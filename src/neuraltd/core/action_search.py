@@ -4,7 +4,7 @@ The search is the scaled conjugate gradient of Møller (1993), written for ascen
 numbers and symbols: r is the gradient, p the direction, μ = pᵀr, and λ the scale. It departs from
 his in two ways. The curvature −pᵀHp is exact, the limit of his finite difference. And it keeps to a
 box: trial points are projected onto it, and directions lose the components that press against a
-bound. Away from the bounds the steps are his. `neuraltd.engine.action_search` forms the sums.
+bound. Away from the bounds the steps are his. `neuraltd.engine.box_search` forms the sums.
 """
 
 import numpy as np

@@ -1,6 +1,6 @@
-"""How an environment's observations and actions become a Q-network's inputs, and back."""
+"""How a Gymnasium environment's observations and actions become the engine's, and back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 import gymnasium as gym
@@ -8,106 +8,104 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from neuraltd.core.types import Floats
+from neuraltd.engine.worlds import Spaces
+from neuraltd.errors import UserError
 from neuraltd.library.checks import floats
 from neuraltd.library.gym_checks import indices
 
-UNBOUNDED = 1e30  # environments often write float32's largest number for "no bound"
+Space = gym.spaces.Box | gym.spaces.Discrete
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Encoding:
-    """An observation enters as (observation − shift) · gain, flattened.
+    """A Box observation is flattened, and a Discrete one becomes one-hot."""
 
-    A continuous action from `action_low` to `action_high` enters as inputs from `input_low` to 1.
-    A discrete one, counted from `first_choice`, enters as its row of `choices`.
-    """
-
-    shift: Floats
-    gain: Floats
-    action_low: Floats | None = None
-    action_high: Floats | None = None
-    input_low: float = -1.0
-    choices: Floats | None = None
-    first_choice: int = 0
+    observations: Any  # a `Space`, as is the next
+    actions: Any
 
     @classmethod
-    def of(cls, env: gym.Env, centre: ArrayLike | None, radius: ArrayLike | None) -> "Encoding":
-        """Bounded observations and actions mapped onto [−1, 1], and discrete actions one-hot."""
-        observations, actions = _spaces(env)
-        low, high = observations.low.astype(float), observations.high.astype(float)
-        bounded = (low > -UNBOUNDED) & (high < UNBOUNDED) & (low < high)
-        low, high = np.where(bounded, low, -1.0), np.where(bounded, high, 1.0)
-        shift = floats("centre", (low + high) / 2 if centre is None else centre, low.shape)
-        spread = floats("radius", (high - low) / 2 if radius is None else radius, low.shape)
-        if (spread <= 0).any():
-            raise ValueError("radius must be positive")
-        if isinstance(actions, gym.spaces.Discrete):
-            return cls(
-                shift, 1 / spread, choices=np.eye(actions.n), first_choice=int(actions.start)
+    def of(cls, env: gym.Env) -> "Encoding":
+        """Refuses spaces that a Q-network cannot serve."""
+        if not isinstance(env, gym.Env):
+            raise UserError(f"env must be a single Gymnasium environment, not {env!r}")
+        observations, actions = env.observation_space, env.action_space
+        if not isinstance(observations, Space):
+            raise UserError(
+                f"env must have Box or Discrete observations, not {observations};"
+                " gymnasium.wrappers.FlattenObservation converts most spaces"
             )
-        return cls(shift, 1 / spread, actions.low.astype(float), actions.high.astype(float))
+        if not isinstance(actions, Space):
+            raise UserError(f"env must have Box or Discrete actions, not {actions}")
+        if isinstance(actions, gym.spaces.Box) and not (
+            actions.is_bounded() and np.issubdtype(actions.dtype, np.floating)
+        ):
+            raise UserError(f"env must have real Box actions with finite bounds, not {actions}")
+        return cls(observations, actions)
+
+    @classmethod
+    def described(cls, parts: dict[str, Any]) -> "Encoding":
+        """From a stored network's description; the inverse of `interface`."""
+        observations: Space
+        if "observation_count" in parts:
+            first = parts.get("first_observation", 0)
+            observations = gym.spaces.Discrete(parts["observation_count"], start=first)
+        else:
+            shape = tuple(parts["observation_shape"])
+            observations = gym.spaces.Box(-np.inf, np.inf, shape, np.float64)
+        if (choices := parts.get("choices")) is not None:
+            return cls(observations, gym.spaces.Discrete(len(choices), start=parts.get("first_choice", 0)))
+        low, high = np.array([parts["action_low"], parts["action_high"]], float)
+        return cls(observations, gym.spaces.Box(np.array(low), np.array(high), dtype=np.float64))
 
     @property
-    def action_inputs(self) -> int:
-        """How many of the network's inputs an action takes."""
-        return self._bounds()[0].size if self.choices is None else self.choices.shape[1]
+    def listed(self) -> bool:
+        """Whether the actions are Discrete."""
+        return isinstance(self.actions, gym.spaces.Discrete)
+
+    @property
+    def interface(self) -> dict[str, Any]:
+        """The part of a stored network's description that these spaces decide."""
+        seen, actions = self.observations, self.actions
+        parts: dict[str, Any] = {"observation_shape": seen.shape}
+        if isinstance(seen, gym.spaces.Discrete):
+            parts |= {"observation_count": int(seen.n), "first_observation": int(seen.start)}
+        if self.listed:
+            return parts | {"first_choice": int(actions.start)}
+        return parts | {"action_low": actions.low.tolist(), "action_high": actions.high.tolist()}
+
+    @property
+    def spaces(self) -> Spaces:
+        """The same spaces, for the engine."""
+        size, actions = gym.spaces.flatdim(self.observations), self.actions
+        if self.listed:
+            return Spaces(size, actions.start + np.arange(float(actions.n))[:, None], False)
+        return Spaces(size, np.array([actions.low.ravel(), actions.high.ravel()], float), True)
 
     def check(self, env: gym.Env) -> None:
         """Refuse an environment whose spaces are not the ones encoded."""
-        observations, actions = _spaces(env)
-        if self.choices is None:
-            shape = self._bounds()[0].shape
-            wanted = f"Box actions of shape {shape}"
-            fits = isinstance(actions, gym.spaces.Box) and actions.shape == shape
-        else:
-            count, first = len(self.choices), self.first_choice
-            wanted = f"{count} Discrete actions from {first}"
-            fits = isinstance(actions, gym.spaces.Discrete)
-            fits = fits and (actions.n, actions.start) == (count, first)
-        if not fits or observations.shape != self.shift.shape:
-            raise ValueError(
-                f"env must have observations of shape {self.shift.shape} and {wanted},"
-                f" not {observations.shape} and {actions}"
+
+        def outline(encoding: Encoding) -> str:
+            spaces = {part.name: getattr(encoding, part.name) for part in fields(encoding)}
+            return " and ".join(
+                f"{space.n} Discrete {name} from {space.start}"
+                if isinstance(space, gym.spaces.Discrete)
+                else f"Box {name} of shape {space.shape}"
+                for name, space in spaces.items()
             )
 
-    def observation(self, observation: ArrayLike, name: str = "observation") -> Floats:
-        """The inputs for an observation."""
-        return ((floats(name, observation, self.shift.shape) - self.shift) * self.gain).ravel()
+        if (wanted := outline(self)) != (found := outline(Encoding.of(env))):
+            raise UserError(f"env must have {wanted}, not {found}")
 
-    def action(self, action: ArrayLike) -> Floats:
-        """The inputs for an action."""
-        if self.choices is not None:
-            return self.choices[indices("action", action, (), len(self.choices), self.first_choice)]
-        low, high = self._bounds()
-        share = (floats("action", action, low.shape) - low) / np.where(high > low, high - low, 1)
-        return self.input_low + (1 - self.input_low) * share.ravel()
+    def state(self, observation: ArrayLike, name: str = "observation") -> Floats:
+        """An observation as a flat vector."""
+        space = self.observations
+        if isinstance(space, gym.spaces.Box):
+            return floats(name, observation, space.shape).ravel()
+        index = indices(name, observation, (), int(space.n), int(space.start))
+        return (np.arange(space.n) == index).astype(float)
 
-    def decoded(self, inputs: Floats, index: float) -> Any:
-        """The action that has these inputs if continuous, or this index if discrete."""
-        if self.choices is not None:
-            return self.first_choice + int(index)
-        low, high = self._bounds()
-        share = (inputs.reshape(low.shape) - self.input_low) / (1 - self.input_low)
-        return np.minimum(low + share * (high - low), high)
-
-    def _bounds(self) -> tuple[Floats, Floats]:
-        assert self.action_low is not None and self.action_high is not None
-        return self.action_low, self.action_high
-
-
-def _spaces(env: gym.Env) -> tuple[gym.spaces.Box, Any]:
-    if not isinstance(env, gym.Env):
-        raise ValueError(f"env must be a single Gymnasium environment, not {env!r}")
-    observations, actions = env.observation_space, env.action_space
-    if not isinstance(observations, gym.spaces.Box):
-        raise ValueError(
-            f"env must have Box observations, not {observations};"
-            " gymnasium.wrappers.FlattenObservation converts most spaces"
-        )
-    if not isinstance(actions, gym.spaces.Box | gym.spaces.Discrete):
-        raise ValueError(f"env must have Box or Discrete actions, not {actions}")
-    if isinstance(actions, gym.spaces.Box) and not (
-        actions.is_bounded() and np.issubdtype(actions.dtype, np.floating)
-    ):
-        raise ValueError(f"env must have real Box actions with finite bounds, not {actions}")
-    return observations, actions
+    def action(self, values: Floats) -> Any:
+        """One of the engine's actions as the environment takes it."""
+        if self.listed:
+            return int(values[0])
+        return np.array(values, self.actions.dtype).reshape(self.actions.shape)

@@ -1,12 +1,11 @@
 """A trained Q-network that can be called, replayed, saved and loaded."""
 
-import math
+import json
 import os
-from collections.abc import Iterator
-from dataclasses import dataclass, field, fields
-from functools import cached_property
-from itertools import count
-from typing import Any, NamedTuple
+import threading
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
@@ -14,118 +13,85 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from neuraltd import storage
+from neuraltd.core.q_network import weight_count
 from neuraltd.core.types import Floats
-from neuraltd.engine import q_agent
-from neuraltd.engine.action_search import action_value
-from neuraltd.engine.block import LANES, Block
-from neuraltd.engine.compiled import kernel
-from neuraltd.engine.greedy_gq import Rule
-from neuraltd.library.checks import floats, whole
+from neuraltd.engine.acting import choose_in_box, choose_listed, value_of_trial
+from neuraltd.engine.agent import Agent, install, new_block, set_weights, whole_lane
+from neuraltd.engine.block import Block
+from neuraltd.engine.worlds import Spaces
+from neuraltd.errors import UserError
+from neuraltd.library.checks import floats, one_run, whole
 from neuraltd.library.encoding import Encoding
-from neuraltd.library.workflow_networks import workflow_network
-
-KIND = "q_network"
-Source = xr.Dataset | str | os.PathLike[str]
+from neuraltd.library.gym_checks import indices
+from neuraltd.tasks.q_runs import ATTRIBUTES, NETWORK_VARIABLES
 
 
-class Transition(NamedTuple):
-    """An action and what followed it."""
+class _Form:
+    """All that a network's description decides, with one block of scratch space for each thread."""
 
-    action: Any
-    reward: float
-    observation: Any
-    terminated: bool
-
-
-class Player:
-    """One agent of `q_agent`, in lane 0 of a block, facing a Gymnasium environment."""
-
-    def __init__(self, network: "QNetwork", rule: Rule, lanes: int, noisy: bool = False) -> None:
-        self.encoding = code = network.encoding
-        self.iterations = network.search_iterations
-        self.policy = q_agent.Policy(
-            code.input_low, 1.0, code.choices, noisy, network.from_last, network.unconstrained
+    def __init__(self, description: str) -> None:
+        parts = json.loads(description)
+        self.encoding = Encoding.described(parts)
+        self.spaces = self.encoding.spaces
+        same = "biases", "choices", "search_iterations", "search_start", "search_bounds"
+        self.agent = Agent(
+            None,
+            hidden=parts["hidden"],
+            action_low=parts.get("input_low", -1.0),
+            input_limit=parts.get("input_limit") or np.inf,
+            exploration="greedy",
+            **{name: parts[name] for name in same if name in parts},
         )
-        shape = code.shift.size, code.action_inputs, network.hidden
-        choices = 1 if code.choices is None else len(code.choices)
-        self.agent: Block = q_agent.make_agents(*shape, choices, lanes, q=())
-        q_agent.install(self.agent, 0, network.weights, rule, self.policy)
+        self.size = weight_count(self.agent.inputs(self.spaces), self.agent.hidden)
+        self._threads = threading.local()
 
-    def respond(self, observation: ArrayLike, name: str = "observation") -> Any:
-        """The action to take, having learned from the last step if `agent.learning` is set."""
-        inputs = self.encoding.observation(observation, name)
-        self.agent.next_x[: len(inputs), 0] = inputs
-        with np.errstate(all="ignore"):  # uncompiled, values that are masked out would warn
-            q_agent.respond(self.agent, self.iterations)
-        return self.encoding.decoded(self.agent.action[:, 0], self.agent.index[0])
-
-    def episode(
-        self,
-        env: gym.Env,
-        observation: ArrayLike,
-        max_steps: int,
-        training: tuple[np.random.Generator, float, float] | None = None,
-    ) -> Iterator[Transition]:
-        """Play on from a reset: greedily, or, in one lane, training with (rng, level, γ).
-
-        Stops early if the TD error overflows, which leaves `agent.delta` not finite.
-        """
-        agent, ended = self.agent, False
-        rng, agent.level[0], discount = training or (None, 0.0, 0.0)
-        q_agent.begin_episode(agent, 0)
-        agent.learning[0] = 0.0
-        for steps in count():
-            if rng is not None:
-                q_agent.draw(rng, self.policy, agent.level[0], agent.uniform, agent.noise.T)
-            action = self.respond(observation, "env's observation")
-            if ended or steps == max_steps or not math.isfinite(agent.delta[0]):
-                return
-            if self.policy.choices is None:
-                action = action.astype(env.action_space.dtype)
-            observation, reward, terminated, truncated, _ = env.step(action)
-            agent.reward[0] = reward = floats("env's reward", np.asarray(reward)).item()
-            agent.discount[0] = 0.0 if terminated else discount  # a truncation bootstraps
-            agent.learning[0], ended = rng is not None, terminated or truncated
-            yield Transition(action, reward, np.array(observation), bool(terminated))
+    def blocks(self) -> tuple[Block, Block]:
+        if not hasattr(self._threads, "blocks"):
+            self._threads.blocks = new_block(self.agent, self.spaces, 1), self.spaces.block(1)
+            install(self._threads.blocks[0], 0, self.agent, self.spaces)
+        return self._threads.blocks
 
 
-@kernel
-def _value(agent: Block) -> None:
-    agent.q[:] = action_value(agent, agent.trial, agent.trial_z)
+_form = lru_cache(32)(_Form)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class QNetwork:
-    """Lee & Anderson's two-layer network, with the search that makes it a policy."""
+    """Lee & Anderson's two-layer network, with the search that makes it a policy.
 
-    weights: Floats = field(repr=False)
-    encoding: Encoding = field(repr=False)
-    hidden: int
-    biases: bool = True
-    search_iterations: int = 10
-    from_last: bool = False
-    unconstrained: bool = False
+    Threads may share one. Each call uses the weights as they are at that moment.
+    """
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {part.name: getattr(self, part.name) for part in fields(self)}
+    weights: Floats = field(repr=False)  # v by hidden unit, then w, each with its bias last
+    shift: Floats = field(repr=False)  # the network sees (observation − shift) · gain
+    gain: Floats = field(repr=False)
+    description: str = field(repr=False)  # as JSON; see docs/datasets.md
 
-    @cached_property
-    def _player(self) -> Player:
-        """As wide as the workflow's blocks: one lane rounds otherwise, and the arm is chaotic."""
-        return Player(self, Rule(0.0, 0.0, biases=self.biases), LANES)
+    @property
+    def hidden(self) -> int:
+        """The number of hidden units."""
+        return _form(self.description).agent.hidden
+
+    def __repr__(self) -> str:
+        return f"QNetwork(hidden={self.hidden})"
 
     def __call__(self, observation: ArrayLike, action: ArrayLike) -> float:
         """Q(s, a)."""
-        inputs = self.encoding.action(action)
-        self.act(observation)  # leaves the state's share of the hidden layer
-        self._player.agent.trial[:, 0] = inputs
-        _value(self._player.agent)
-        return float(self._player.agent.q[0])
+        form = _form(self.description)
+        space, inputs = form.encoding.actions, form.agent.action_inputs(form.spaces)
+        net, world = self._loaded(observation)
+        if form.encoding.listed:
+            net.trial[:, 0] = inputs[indices("action", action, (), len(inputs), int(space.start))]
+        else:
+            (low, high), start = form.spaces.actions, form.agent.action_low
+            offset = floats("action", action, space.shape).ravel() - low
+            net.trial[:, 0] = start + (1 - start) * offset / np.where(high > low, high - low, 1)
+        value_of_trial(net, world)
+        return float(net.best_q[0])
 
     def act(self, observation: ArrayLike) -> Any:
         """The greedy action. A continuous one is searched for from mid-range."""
-        q_agent.begin_episode(self._player.agent, 0)
-        return self._player.respond(observation)
+        return self._act(observation, "observation", None)[0]
 
     def replay(
         self,
@@ -140,31 +106,33 @@ class QNetwork:
         Returns `action`, `reward` and the `observation` that followed at each `step`, the
         `first_observation`, `episode_return` and `terminated`.
         """
-        self.encoding.check(env)
-        limit = whole("max_steps", max_steps)
-        first = np.array(env.reset(seed=seed, options=options)[0])
-        actions, rewards, observations, terminated = zip(
-            *self._player.episode(env, first, limit), strict=True
-        )
+        (encoding := _form(self.description).encoding).check(env)
+        limit, last = whole("max_steps", max_steps), None
+        observations, actions, rewards = [np.array(env.reset(seed=seed, options=options)[0])], [], []
+        for _ in range(limit):
+            action, last = self._act(observations[-1], "env's observation", last)
+            actions.append(action if encoding.listed else action.astype(env.action_space.dtype))
+            observation, reward, terminated, truncated, _ = env.step(actions[-1])
+            observations.append(np.array(observation))
+            rewards.append(floats("env's reward", np.asarray(reward)).item())
+            if terminated or truncated:
+                break
         variables = {
-            "first_observation": _labelled("observation", first),
-            "observation": _labelled("observation", observations, "step"),
+            "first_observation": _labelled("observation", observations[0]),
+            "observation": _labelled("observation", observations[1:], "step"),
             "action": _labelled("action", actions, "step"),
-            "reward": ("step", list(rewards)),
+            "reward": ("step", rewards),
             "episode_return": sum(rewards),
-            "terminated": terminated[-1],
+            "terminated": bool(terminated),
         }
         return xr.Dataset(variables, {"step": np.arange(1, len(rewards) + 1)})
 
     def to_dataset(self) -> xr.Dataset:
         """All that `from_run` needs to rebuild the network."""
-        parts = self.__getstate__() | vars(self.encoding)
-        variables = {
-            name: _labelled(name, value)
-            for name, value in parts.items()
-            if value is not None and name != "encoding"
-        }
-        return xr.Dataset(variables, attrs={"kind": KIND})
+        parts = ("weight", self.weights), ("input", self.shift), ("input", self.gain)
+        values = zip(NETWORK_VARIABLES.items(), (*parts, ((), self.description)), strict=True)
+        variables = {name: (*part, {"long_name": text}) for (name, text), part in values}
+        return xr.Dataset(variables, attrs=ATTRIBUTES).copy(deep=True)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a netCDF file that `QNetwork.load` reads."""
@@ -173,41 +141,49 @@ class QNetwork:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "QNetwork":
         """Read what `save` wrote."""
-        data = storage.load_runs(path)
-        if data.attrs.get("kind") != KIND:
-            raise ValueError(
-                f"path {str(path)!r} is not a saved Q-network; "
-                "QNetwork.from_run reads the workflow's datasets"
-            )
-        return cls.from_run(data)
+        return cls.from_run(path)
 
     @classmethod
-    def from_run(cls, runs: Source, **which: Any) -> "QNetwork":
-        """The final network of `train_greedy_gq`, or of a run of `octopus` or `two_state`.
+    def from_run(cls, runs: storage.Runs, **which: Any) -> "QNetwork":
+        """A final network from `train_greedy_gq`, `compare` or one of the workflow's datasets.
 
-        `runs` is the dataset or its path. For the workflow's, `which` gives a label for each
-        dimension that has several, as in `method="td", seed=0`.
+        `runs` is the dataset or its path. `which` gives a label for each dimension that has
+        several, as in `algorithm="td", seed=0`.
         """
-        data = runs if isinstance(runs, xr.Dataset) else storage.load_runs(runs)
-        if data.attrs.get("kind") != KIND:
-            return cls(**workflow_network(data, which))
-        if which:
-            raise ValueError(f"runs holds a single network, so {next(iter(which))} does not apply")
-        if not np.isfinite(data.weights).all():
-            raise ValueError("the run diverged, so it has no final weights")
+        data = storage.opened(runs)
+        if data.attrs.get("kind") != ATTRIBUTES["kind"]:
+            raise UserError("runs must be a dataset of Q-networks: its attribute kind is not q_network")
+        storage.require(data, NETWORK_VARIABLES)
+        run = data[list(NETWORK_VARIABLES)].sel(one_run(data.final_weights, which))
+        if not isinstance(description := run.network.item(), str) or not description:
+            raise UserError(f"the run at {which} has no network: it is linear, random or not run")
+        try:
+            form = _form(description)
+        except (KeyError, TypeError, ValueError) as error:
+            raise UserError(f"the variable network is not a whole description: {error!r}") from None
+        weights = run.final_weights.values[: form.size]
+        if np.isnan(weights).all():
+            raise UserError("the run diverged or was not played, so it has no final weights")
+        scaling = (floats(name, run[name], (form.spaces.states,)) for name in ("input_shift", "input_gain"))
+        return cls(floats("final_weights", weights, (form.size,)), *scaling, description)
 
-        def stored(kind: type) -> dict[str, Any]:
-            found = {part.name: data[part.name] for part in fields(kind) if part.name in data}
-            return {name: _unlabelled(name, value) for name, value in found.items()}
+    def _loaded(self, observation: ArrayLike, name: str = "observation") -> tuple[Block, Block]:
+        form = _form(self.description)
+        net, world = form.blocks()
+        world.state[:, 0] = form.encoding.state(observation, name)
+        net.shift[:, 0], net.gain[:, 0] = self.shift, self.gain
+        set_weights(net, 0, floats("weights", self.weights, (form.size,)))
+        return net, world
 
-        return cls(encoding=Encoding(**stored(Encoding)), **stored(cls))
+    def _act(self, observation: ArrayLike, name: str, last: Floats | None) -> tuple[Any, Floats]:
+        """The greedy action and its inputs, after an action whose inputs were `last`."""
+        encoding, (net, world) = _form(self.description).encoding, self._loaded(observation, name)
+        net.steps[0], net.action[:, 0] = (0, 0.0) if last is None else (1, last)
+        with np.errstate(all="ignore"):  # uncompiled, values that are masked out would warn
+            (choose_listed if encoding.listed else choose_in_box)(net, world)
+        return encoding.action(world.action[:, 0]), np.array(net.action[:, 0])
 
 
 def _labelled(name: str, values: Any, *leading: str) -> tuple[tuple[str, ...], np.ndarray]:
     array = np.asarray(values)
     return (*leading, *(f"{name}_{axis}" for axis in range(array.ndim - len(leading)))), array
-
-
-def _unlabelled(name: str, stored: xr.DataArray) -> Any:
-    is_array = stored.ndim or name in ("shift", "gain", "action_low", "action_high")
-    return stored.values.copy() if is_array else stored.item()

@@ -27,6 +27,7 @@ class Transition:
     next_phi: Floats  # φ′ = ∇Q(s′, a′)
     first: Any = 0.0  # 1 on an episode's first transition
     explored: Any = 0.0  # 1 if a was not the greedy action
+    next_explored: Any = 0.0  # 1 if the action chosen in s′ is not the greedy one
     count: Any = 1.0  # the updates so far, with this one
     theta: Any = 0.0  # the weights
     output: Any = 1.0  # 1 at the output layer's weights, and 0 at the hidden layer's
