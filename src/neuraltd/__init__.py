@@ -6,34 +6,52 @@ Importing the package registers its Gymnasium environments. All else loads on fi
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-import gymnasium
+import neuraltd.library.registration  # noqa: F401
 
 if TYPE_CHECKING:
-    from neuraltd.library.agent import QNetwork, train_greedy_gq
+    from neuraltd.analysis.draw import draw_figure
+    from neuraltd.core.environments import environment
+    from neuraltd.core.rules import Transition
+    from neuraltd.library.agent import compare, train_greedy_gq
     from neuraltd.library.fit import ValueFunction, fit_value_function
-    from neuraltd.storage import load_runs
+    from neuraltd.library.q_network import QNetwork
+    from neuraltd.sources import SNAKEFILE
+    from neuraltd.storage import load_runs, table
 
-__all__ = ["QNetwork", "ValueFunction", "fit_value_function", "load_runs", "train_greedy_gq"]
-
-_ENVIRONMENTS = "neuraltd.library.gym_envs"
-gymnasium.register(
-    "neuraltd/OctopusArm-v0",
-    entry_point=f"{_ENVIRONMENTS}:OctopusArmEnv",
-    vector_entry_point=f"{_ENVIRONMENTS}:OctopusArmVectorEnv",
-)
-gymnasium.register("neuraltd/TwoState-v0", entry_point=f"{_ENVIRONMENTS}:TwoStateEnv")
-gymnasium.register("neuraltd/BairdStar-v0", entry_point=f"{_ENVIRONMENTS}:BairdStarEnv")
+__all__ = [
+    "SNAKEFILE",
+    "QNetwork",
+    "Transition",
+    "ValueFunction",
+    "compare",
+    "draw_figure",
+    "environment",
+    "fit_value_function",
+    "load_runs",
+    "table",
+    "train_greedy_gq",
+]
 
 _HOMES = {
-    "QNetwork": "neuraltd.library.agent",
-    "train_greedy_gq": "neuraltd.library.agent",
-    "ValueFunction": "neuraltd.library.fit",
-    "fit_value_function": "neuraltd.library.fit",
-    "load_runs": "neuraltd.storage",
+    "SNAKEFILE": "sources",
+    "QNetwork": "library.q_network",
+    "Transition": "core.rules",
+    "ValueFunction": "library.fit",
+    "compare": "library.agent",
+    "draw_figure": "analysis.draw",
+    "environment": "core.environments",
+    "fit_value_function": "library.fit",
+    "load_runs": "storage",
+    "table": "storage",
+    "train_greedy_gq": "library.agent",
 }
 
 
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'neuraltd' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    return getattr(import_module(f"neuraltd.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

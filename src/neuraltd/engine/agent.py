@@ -107,9 +107,11 @@ def preferences(rule: Rule) -> dict[str, Any]:
     return asked
 
 
-def agent_for(rule: Rule, parameters: Mapping[str, Any] | None = None, **given: Any) -> Agent:
+def agent_for(
+    rule: Rule | None, parameters: Mapping[str, Any] | None = None, **given: Any
+) -> Agent:
     """An agent with these fields, except where the rule's file asks for others."""
-    return Agent(rule, parameters or {}, **given | preferences(rule))
+    return Agent(rule, parameters or {}, **given | (preferences(rule) if rule else {}))
 
 
 def switches(agent: Agent) -> dict[str, float]:

@@ -231,7 +231,9 @@ def _scaling(env: Any, task: Task, centre: Any, radius: Any) -> dict[str, Any]:
     low, high = -np.ones(task.spaces.states), np.ones(task.spaces.states)
     if isinstance(space := getattr(env, "observation_space", None), gym.spaces.Box):
         bounded = (space.low > -UNBOUNDED) & (space.high < UNBOUNDED) & (space.low < space.high)
-        low, high = (np.where(bounded, *pair).astype(float) for pair in ((space.low, -1), (space.high, 1)))
+        low, high = (
+            np.where(bounded, *pair).astype(float) for pair in ((space.low, -1), (space.high, 1))
+        )
     shift = floats("centre", (low + high) / 2 if centre is None else centre, low.shape)
     spread = floats("radius", (high - low) / 2 if radius is None else radius, low.shape)
     if (spread <= 0).any():

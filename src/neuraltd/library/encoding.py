@@ -53,7 +53,9 @@ class Encoding:
             shape = tuple(parts["observation_shape"])
             observations = gym.spaces.Box(-np.inf, np.inf, shape, np.float64)
         if (choices := parts.get("choices")) is not None:
-            return cls(observations, gym.spaces.Discrete(len(choices), start=parts.get("first_choice", 0)))
+            return cls(
+                observations, gym.spaces.Discrete(len(choices), start=parts.get("first_choice", 0))
+            )
         low, high = np.array([parts["action_low"], parts["action_high"]], float)
         return cls(observations, gym.spaces.Box(np.array(low), np.array(high), dtype=np.float64))
 

@@ -37,7 +37,7 @@ def task_for(env: Any, episodes: int, max_steps: int, discount: float, copies: b
         inner, limit = inner.env, min(limit, vars(inner).get("_max_episode_steps", limit))
     if type(inner).__module__.startswith("neuraltd.") and hasattr(inner, "compiled"):
         plugin, parameters, actions, own_limit = inner.compiled()
-        limit = min(limit, own_limit)
+        limit = min(limit, own_limit or limit)
         return Task(plugin, episodes, limit, discount, actions, actions is None, parameters)
     return GymTask(env, episodes, max_steps, discount, copies=copies)
 

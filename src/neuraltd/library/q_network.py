@@ -108,7 +108,11 @@ class QNetwork:
         """
         (encoding := _form(self.description).encoding).check(env)
         limit, last = whole("max_steps", max_steps), None
-        observations, actions, rewards = [np.array(env.reset(seed=seed, options=options)[0])], [], []
+        observations, actions, rewards = (
+            [np.array(env.reset(seed=seed, options=options)[0])],
+            [],
+            [],
+        )
         for _ in range(limit):
             action, last = self._act(observations[-1], "env's observation", last)
             actions.append(action if encoding.listed else action.astype(env.action_space.dtype))
@@ -152,7 +156,9 @@ class QNetwork:
         """
         data = storage.opened(runs)
         if data.attrs.get("kind") != ATTRIBUTES["kind"]:
-            raise UserError("runs must be a dataset of Q-networks: its attribute kind is not q_network")
+            raise UserError(
+                "runs must be a dataset of Q-networks: its attribute kind is not q_network"
+            )
         storage.require(data, NETWORK_VARIABLES)
         run = data[list(NETWORK_VARIABLES)].sel(one_run(data.final_weights, which))
         if not isinstance(description := run.network.item(), str) or not description:
@@ -164,7 +170,9 @@ class QNetwork:
         weights = run.final_weights.values[: form.size]
         if np.isnan(weights).all():
             raise UserError("the run diverged or was not played, so it has no final weights")
-        scaling = (floats(name, run[name], (form.spaces.states,)) for name in ("input_shift", "input_gain"))
+        scaling = (
+            floats(name, run[name], (form.spaces.states,)) for name in ("input_shift", "input_gain")
+        )
         return cls(floats("final_weights", weights, (form.size,)), *scaling, description)
 
     def _loaded(self, observation: ArrayLike, name: str = "observation") -> tuple[Block, Block]:
