@@ -140,8 +140,8 @@ octopus:
   frames: 60  # ours
 
 baird:
-  seeds: 100
-  batch: 100
+  seeds: 400
+  batch: 400
   hidden: [7]
   network:
     activation: bent_identity
@@ -160,14 +160,14 @@ baird:
 
 baird_diagnosis:
   follows: baird
-  seeds: 40
-  batch: 40
+  seeds: 100
+  batch: 100
   regularisers: [1.0e-6, 1.0e-5, 1.0e-4]
   regulariser: 1.0e-5
   sample_sizes: [1000, 3000, 30000, 100000]
 
 convergence:
-  seeds: 16
+  seeds: 32
   batch: 16
   network:
     activation: bent_identity
@@ -192,7 +192,7 @@ convergence:
 
 generalisation:
   seeds: 30
-  batch: 10
+  batch: 6
   network:
     activation: bent_identity
     init_scale: 1.0
@@ -205,9 +205,9 @@ generalisation:
   horizon: 300
   depths: [1, 2, 3]
   widths: [5, 10]
-  sample_sizes: [100, 200, 300, 450, 600, 850, 1200, 2000]
+  sample_sizes: [50, 100, 150, 200, 300, 450, 600, 1200]
   step: 0.1
-  iterations: 500
+  iterations: 2000
   source: roll_outs
   test_transitions: 1000
   score: sum
@@ -259,8 +259,8 @@ off_policy_diagnosis:
     gradient_iterations: 10000
 
 cartpole:
-  seeds: 30
-  batch: 15
+  seeds: 20
+  batch: 20
   methods: [gradient_full, gradient_semi, newton_full, newton_semi]
   hidden: [10, 10]
   network:

@@ -19,7 +19,7 @@ NETWORK = Network((2, 7, 1))
 @pytest.fixture
 def sample():
     rng = np.random.default_rng(0)
-    states = baird.roll_out(rng, 0, 3000)
+    states = star.roll_out(rng, 0, 3000, 0.94)
     return rng.normal(size=(7, 2)), states, NETWORK.initial_weights(rng, 1.0)
 
 
@@ -29,23 +29,24 @@ def unmerged(features, states):
 
 
 def test_exact_values():
-    assert_allclose(baird.exact_values(0.99), EXACT, rtol=1e-12)
+    assert_allclose(baird.exact_values(0.99, 0.94), EXACT, rtol=1e-12)
 
 
 def test_a_roll_out_follows_the_chain():
-    counts = baird.count_transitions(baird.roll_out(np.random.default_rng(1), 3, 200_000))
+    counts = star.count_transitions(star.roll_out(np.random.default_rng(1), 3, 200_000, 0.94))
     assert counts[:6, :6].sum() == 0
     assert_allclose(counts[6] / counts[6].sum(), [0.01] * 6 + [0.94], atol=0.002)
     endless = diagnosis.long_run_frequencies(0.94)
     assert_allclose(counts / counts.sum(), endless / endless.sum(), atol=0.002)
 
 
-@pytest.mark.parametrize("newton", [False, True])
-def test_merging_repeats_changes_neither_the_loss_nor_the_steps(sample, newton):
+@pytest.mark.parametrize("method", ["gradient_full", "newton_full"])
+def test_merging_repeats_changes_neither_the_loss_nor_the_steps(sample, method):
     features, states, weights = sample
-    merged = star.sampled_batch(features, baird.count_transitions(states), 0.99)
+    merged = star.sampled_batch(features, star.count_transitions(states), 0.99)
+    optimiser = Optimiser(method, step=0.1, **({"regulariser": 1e-3} if "newton" in method else {}))
     one, other = (
-        minimise(NETWORK, weights, batch, Optimiser(newton, True, 0.1, 1e-3), 5)
+        minimise(NETWORK, weights, batch, optimiser, 5)
         for batch in (merged, unmerged(features, states))
     )
     assert len(merged.rewards) == 13
@@ -55,8 +56,15 @@ def test_merging_repeats_changes_neither_the_loss_nor_the_steps(sample, newton):
 
 def test_newton_on_the_expected_residual_finds_the_exact_values(sample):
     features, states, weights = sample
-    batch = star.expected_batch(features, baird.count_transitions(states), 0.99, 0.94)
-    fit = minimise(NETWORK, weights, batch, Optimiser(True, True, 1.0, 0.0), 100, tolerance=1e-11)
+    batch = star.expected_batch(features, star.count_transitions(states), 0.99, 0.94)
+    fit = minimise(
+        NETWORK,
+        weights,
+        batch,
+        Optimiser("newton_full", step=1.0, regulariser=0.0),
+        100,
+        tolerance=1e-11,
+    )
     assert_allclose(NETWORK.values(fit.weights, features), EXACT, rtol=1e-9)
 
 
@@ -76,6 +84,6 @@ def test_least_curvature_is_the_seventh_eigenvalue_of_the_roll_outs_hessian(samp
     rows = NETWORK.jacobian(weights, features)
     jacobian = rows[states[:-1]] - 0.99 * rows[states[1:]]
     eigenvalues = np.linalg.eigvalsh(jacobian.T @ jacobian / len(jacobian))
-    merged = star.sampled_batch(features, baird.count_transitions(states), 0.99)
+    merged = star.sampled_batch(features, star.count_transitions(states), 0.99)
     assert_allclose(diagnosis.least_curvature(NETWORK, weights, merged), eigenvalues[-7], rtol=1e-4)
     assert abs(eigenvalues[-8]) < 1e-4 * eigenvalues[-7]

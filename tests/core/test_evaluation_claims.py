@@ -8,7 +8,7 @@ import xarray as xr
 from numpy.testing import assert_allclose
 
 from neuraltd.analysis import evaluation as td
-from neuraltd.analysis.claims import FAILS, REPLICATES
+from neuraltd.analysis.claims import DEPENDS, FAILS, REPLICATES
 from neuraltd.experiments.baird import analysis as baird
 from neuraltd.experiments.baird_diagnosis import analysis as baird_diagnosis
 from neuraltd.experiments.convergence import analysis as convergence
@@ -44,21 +44,26 @@ def test_the_order_ignores_round_off_and_an_unfinished_approach():
     assert td.order(slow - slow[-1]) == pytest.approx(1, abs=0.01)
 
 
-@pytest.mark.parametrize("distances", [[3, 1, 2, 1, 3, 2, 0], [np.nan] * 7, [1, 0]])
+@pytest.mark.parametrize("distances", [[3, 1, 2, 1, 3, 2, 0], [np.inf] * 7, [1, 0]])
 def test_a_run_without_a_limit_has_no_order(distances):
     assert np.isnan(td.order(np.array(distances, float)))
 
 
-def test_the_papers_regulariser_decides_on_baird():
-    grid = ("loss", "regulariser")
+def test_the_papers_regulariser_decides_on_baird_under_each_chain():
+    grid = ("stay", "loss", "regulariser")
+    exact = ("stay", "state"), [[99, 101], [99, 101]]
     data = runs(
-        {"loss": ["sampled"], "regulariser": [0, 1e-5], "exact_value": ("state", [50, 100])},
-        distance=((*grid, "iteration"), [[QUADRATIC, LINEAR]]),
-        value=((*grid, "state"), [[[60, 100], [50.1, 100]]]),
-        diverged=(grid, [[False, False]]),
+        {"stay": [0.9, 0.1], "loss": ["sampled"], "regulariser": [0, 1e-5], "exact_value": exact},
+        distance=((*grid, "iteration"), [[[QUADRATIC, LINEAR]]] * 2),
+        # First the level is 10% off, and then 90%, 1% and 0.1% of the gap are missing.
+        value=(
+            (*grid, "state"),
+            [[[[109, 111], [99.9, 100.1]]], [[[99.01, 100.99], [99.001, 100.999]]]],
+        ),
+        diverged=(grid, np.zeros((2, 1, 2), bool)),
     )
-    assert judged(baird.converges_quadratically, data) == (FAILS, [1, 2])
-    assert judged(baird.limit_is_true_value, data) == (REPLICATES, [-3, -1])
+    assert judged(baird.converges_quadratically, data) == (FAILS, [1, 1, 2, 2])
+    assert judged(baird.limit_is_true_value, data) == (DEPENDS, [np.log10(0.9), -3, -1, -2])
 
 
 def test_bairds_diagnosis():
@@ -81,14 +86,43 @@ def test_bairds_diagnosis():
     assert judged(baird_diagnosis.sampled_loss_is_biased, data) == (REPLICATES, [1])
 
 
-def test_each_method_gets_its_best_step_and_a_diverged_run_ranks_last():
-    finals = np.array([[1, 1], [np.nan, 0.1], [0.001, 5], [np.nan, np.nan]])
-    curves = ("method", "step", "iteration"), np.stack([np.ones((4, 2)), finals], axis=-1)
-    lost = ("method", "step"), np.isnan(finals)
-    data = runs({"method": METHODS}, loss=curves, error=curves, diverged=lost)
-    assert judged(convergence.newton_full_ends_lowest, data) == (REPLICATES, [-2, -2])
-    data["loss"] = data.loss.where(data.method != "newton_full")
-    assert judged(convergence.newton_full_ends_lowest, data)[0] == FAILS
+@pytest.fixture
+def batch_runs():
+    """log10 of each loss at four iterations. A Newton iteration costs five of the others."""
+    logs = np.array([[0, -1, -2, -3], [0, -1, -1, -2], [0, -4, -5, -7], [0, 0, -1, -4]])
+    curves = ("algorithm", "iteration"), 10.0**logs
+    return runs(
+        {"algorithm": METHODS, "iteration": [0, 20, 60, 100]},
+        loss=curves,
+        error=curves,
+        arithmetic=(curves[0], np.outer([1, 1, 5, 5], [0, 20, 60, 100])),
+        constant_loss=0.1,
+        constant_error=1e-6,
+        diverged=("algorithm", [False] * 4),
+    )
+
+
+def test_the_claims_on_a_fixed_batch(batch_runs):
+    assert judged(convergence.newton_full_ends_lowest, batch_runs) == (REPLICATES, [-3, -1])
+    gain = convergence.target_gradient_gains_most_from_newton
+    assert judged(gain, batch_runs) == (REPLICATES, [-2])
+    assert judged(convergence.newton_is_worth_its_cost, batch_runs) == (REPLICATES, [-2, -1])
+    assert convergence.cost_of_newton.estimates(batch_runs)[0].value == 5
+
+
+def test_each_method_gets_its_best_step_and_a_diverged_run_ranks_last(batch_runs):
+    factors = [[1, np.inf], [np.inf, 1], [0.1, 1], [np.inf, np.inf]]
+    data = batch_runs.assign(
+        loss=batch_runs.loss * xr.DataArray(factors, dims=("algorithm", "step"))
+    )
+    assert judged(convergence.newton_full_ends_lowest, data) == (REPLICATES, [-5, -1])
+
+
+def test_a_users_optimiser_is_a_rival(batch_runs):
+    theirs = batch_runs.sel(algorithm=["newton_full"]).assign_coords(algorithm=["mine"])
+    theirs["loss"] = theirs.loss / 10
+    data = xr.concat([batch_runs, theirs], "algorithm", data_vars="minimal")
+    assert judged(convergence.newton_full_ends_lowest, data) == (FAILS, [1, 0])
 
 
 def test_samples_needed_interpolates_the_first_crossing():
@@ -102,54 +136,58 @@ def test_the_threshold_and_the_effect_of_depth():
     scores = 10.0 ** np.array([[[0, -1, -1.5, -2], [1, 0.5, -1, -2.5]]])
     data = runs(
         {"depth": [1, 3], "sample_size": [75, 150, 600, 2400]},
-        {"score": "mean", "test_transitions": 1000},
+        {"score": "sum", "test_transitions": 1000},
         score=(grid, scores),
+        constant_score=10.0,
         diverged=(grid, scores < 0),
     )
-    assert judged(generalisation.threshold_is_about_600, data) == (FAILS, [2, 1e100])
+    assert judged(generalisation.threshold_is_about_600, data) == (FAILS, [2, 3])
     deep = data.sel(depth=[3])
-    assert judged(generalisation.threshold_is_about_600, deep) == (REPLICATES, [0, 1e100])
+    assert judged(generalisation.threshold_is_about_600, deep) == (REPLICATES, [0, 3])
+    assert judged(generalisation.simple_network_generalises, data) == (REPLICATES, [-2, 1])
     assert judged(generalisation.depth_helps_with_many_samples, data) == (REPLICATES, [-0.5])
     assert judged(generalisation.depth_hurts_with_few_samples, data) == (REPLICATES, [1.25])
     assert generalisation.depth_helps_with_many_samples.estimates(deep) == []
+    assert generalisation.depth_hurts_with_few_samples.estimates(data.sel(sample_size=[600])) == []
 
 
 @pytest.fixture
 def off_policy_runs():
-    """Uniform states give the errors 10^logs; roll-outs give Newton and ours ten times more."""
+    """The grid has the errors 10^logs, and on visited states Newton's end ten times higher."""
     gone = [np.nan] * 3
-    logs = [
-        [2, 2, 2, 2, 2, 2, 2],
-        [2, 1.5, 1, 1, 1, 1.5, 1],
-        [2, 1, 0.7, 0.5, *gone],
-        [2, 2, 2, 2, *gone],
-        [2, 2, 1, 0, *gone],
-    ]
-    errors = 10 ** np.array([logs, np.add(logs, [[0], [0], [1], [0], [1]])])
-    grid = ("source", "method")
+    logs = np.array(
+        [
+            [2, 2, 2, 2, 2, 2, 2],
+            [2, 1.5, 1, 1, 1, 1.5, 1],
+            [2, 1.6, 0.7, 0.5, *gone],
+            [2, 2, 2, 2, *gone],
+        ]
+    )
+    visited = logs.copy()
+    visited[2, 3] += 1
     return runs(
         {
-            "source": ["uniform", "roll_outs"],
-            "method": [*METHODS, "ours"],
+            "source": ["roll_outs"],
+            "algorithm": METHODS,
             "test": list(off_policy.TESTS),
             "iteration": [0, 1, 5, 10, 20, 30, 40],
-            "last_iteration": ("method", [40, 40, 10, 10, 10]),
+            "last_iteration": ("algorithm", [40, 40, 10, 10]),
+            "constant_error": ("test", [1.0, 100.0]),
         },
-        error=(("test", *grid, "iteration"), [errors, errors]),
-        loss=((*grid, "iteration"), errors),
-        constant_error=("test", [10.0, 100.0]),
-        diverged=(grid, np.zeros((2, 5), bool)),
+        error=(("source", "test", "algorithm", "iteration"), 10 ** np.array([[logs, visited]])),
+        diverged=(("source", "algorithm"), np.zeros((1, 4), bool)),
     )
 
 
 @pytest.mark.parametrize(
     ("claim", "verdict", "values"),
     [
-        (off_policy.nears_monte_carlo, FAILS, [0.5, -0.5, -0.5]),
-        (off_policy.newton_full_is_best, FAILS, [0.5, 0.5, -0.5, 0.5]),
-        (off_policy.semi_gradient_is_fast_early, REPLICATES, [-0.5, -0.5, 0.5]),
-        (off_policy.semi_gradient_is_unsteady_later, REPLICATES, [1, 1, 1]),
-        (off_policy.ours_halves_the_error, REPLICATES, [-0.5, 0, 0]),
+        (off_policy.nears_monte_carlo, REPLICATES, [-1.5, -0.5]),
+        (off_policy.newton_learns_the_shape, FAILS, [0.5, -0.5]),
+        (off_policy.newton_full_is_best, REPLICATES, [-0.5, 0.5]),
+        (off_policy.semi_gradient_is_fast_early, REPLICATES, [-0.1, -0.1]),
+        # On visited states Newton worsens steadily, which does not count as steady.
+        (off_policy.semi_gradient_is_unsteady_later, REPLICATES, [0.5, -0.3]),
     ],
 )
 def test_off_policy_claims(off_policy_runs, claim, verdict, values):
@@ -157,30 +195,24 @@ def test_off_policy_claims(off_policy_runs, claim, verdict, values):
 
 
 def test_a_diverged_run_is_the_least_steady(off_policy_runs):
-    semi = td.of(off_policy_runs.error, "gradient_semi")
-    assert np.isinf(off_policy.backtracking(semi.where(semi.iteration < 40))).all()
+    semi = off_policy_runs.error.sel(algorithm="gradient_semi")
+    assert (off_policy.setbacks(semi.where(semi.iteration < 40, np.inf)) > 1e50).all()
 
 
-@pytest.mark.parametrize(
-    ("claim", "verdict", "values"),
-    [
-        (off_policy_diagnosis.objective_is_a_cause, REPLICATES, [2]),
-        (off_policy_diagnosis.double_sampling_is_minor_on_the_table, FAILS, [1]),
-        (off_policy_diagnosis.double_sampling_is_minor_on_the_network, REPLICATES, [0]),
-        (off_policy_diagnosis.newton_lowers_the_loss, REPLICATES, [-1, 0]),
-        (off_policy_diagnosis.newton_leaves_the_truth, REPLICATES, [2, 1]),
-        (off_policy_diagnosis.coverage_is_a_cause, REPLICATES, [1]),
-    ],
-)
-def test_the_off_policy_diagnosis(claim, verdict, values):
-    curves, kept = ("source", "iteration"), ("source", [False, False])
+def test_the_diagnosis_names_the_change_that_breaks_the_result():
+    errors = np.array([[10, 1], [1, 10], [1, 100]], float)
     data = runs(
-        {"source": ["uniform", "roll_outs"], "objective": list(off_policy_diagnosis.OBJECTIVES)},
-        table_error=("objective", [100.0, 10.0, 1.0]),
-        error=(curves, [[1.0, 100.0], [10.0, 100.0]]),
-        expected_error=(curves, [[1.0, 100.0], [10.0, 1.0]]),
-        loss=(curves, [[1.0, 0.1], [1.0, 1.0]]),
-        diverged=kept,
-        expected_diverged=kept,
+        {
+            "problem": ["discount", "goal", "harder"],
+            "algorithm": ["gradient_semi", "newton_full"],
+            "test": list(off_policy.TESTS),
+        },
+        error=(("test", "problem", "algorithm"), [errors, errors]),
+        diverged=(("problem", "algorithm"), errors < 0),
     )
-    assert judged(claim, data) == (verdict, values)
+    assert judged(off_policy_diagnosis.result_survives_one_change, data) == (DEPENDS, [-1, 1])
+    assert judged(off_policy_diagnosis.result_carries_over, data) == (FAILS, [2, 2])
+    assert off_policy_diagnosis.off_policy_diagnosis.concludes(data) == (
+        "Full-gradient Newton is the best method with a larger discount. It is behind another "
+        "method with a terminal goal and all the changes."
+    )

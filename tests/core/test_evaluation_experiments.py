@@ -1,132 +1,179 @@
-"""The policy-evaluation experiments: their batches, their labels and their independence."""
+"""The experiments of Gottwald et al., run small: their data, their scores and their claims."""
 
+from functools import cache
 from importlib import import_module
 
 import numpy as np
 import pytest
 import xarray as xr
 from numpy.testing import assert_allclose
-from scipy.interpolate import RegularGridInterpolator
 
+from neuraltd.analysis.claims import REPLICATES, Claim
+from neuraltd.analysis.declarations import Plot, declared
+from neuraltd.analysis.draw import draw_figure
 from neuraltd.config.nested import merged
-from neuraltd.core.environments import mountain_car as car
 from neuraltd.engine.mlp import Network
-from neuraltd.engine.td_minimisation import td_errors
-from neuraltd.experiments.convergence.timing import measure
-from neuraltd.experiments.off_policy_diagnosis import table
-from neuraltd.experiments.off_policy_diagnosis.run import expected_batch
 from neuraltd.seeds import Purpose, Seeds
+from neuraltd.tasks import car_policies as car
 
-EXPERIMENTS = [
-    "baird",
-    "baird_diagnosis",
-    "convergence",
-    "generalisation",
-    "off_policy",
-    "off_policy_diagnosis",
-]
 SEEDS = Seeds(7, range(2))
+NETWORK = Network((2, 10, 10, 1))
+TINY = 1e-300  # a step size that leaves every weight as it is
+UNTRAINED = {
+    "baird": {"step": TINY},
+    "baird_diagnosis": {"step": TINY},
+    "convergence": {"steps": [TINY]},
+    "generalisation": {"step": TINY},
+    "off_policy": {"full_step": TINY, "semi_step": TINY},
+    "off_policy_diagnosis": {
+        "full_step": TINY,
+        "semi_step": TINY,
+        "harder": {"full_step": TINY, "semi_step": TINY},
+    },
+    "cartpole": {"gradient_step": TINY, "newton_steps": [TINY]},
+}
+ERRORS = ("loss", "error", "score", "distance")
 
 
-def module(name):
-    return import_module(f"neuraltd.experiments.{name}.run")
+@pytest.fixture(scope="module")
+def train(quick_config):
+    def run(name, seeds=SEEDS, **changes):
+        module = import_module(f"neuraltd.experiments.{name}.run")
+        settings = module.Settings(**merged(quick_config[name], changes))
+        data = module.run(settings, seeds)
+        return data.assign_attrs(settings=settings.model_dump_json(), experiment=name)
+
+    return run
 
 
-@pytest.fixture
-def small(committed):
-    def settings(name, **changes):
-        probe = merged(committed[name], module(name).PROBE)
-        return module(name).Settings(**merged(probe, changes))
-
-    return settings
+@pytest.fixture(scope="module")
+def untrained(train):
+    return cache(lambda name: train(name, Seeds(7, range(10)), **UNTRAINED[name]))
 
 
-@pytest.mark.parametrize("name", EXPERIMENTS)
-def test_a_seed_is_the_same_alone_and_in_a_batch(small, name):
-    run = module(name).run
-    together, alone = run(small(name), SEEDS), run(small(name), Seeds(7, range(1, 2)))
-    xr.testing.assert_identical(together.sel(seed=[1]), alone)
-    assert not together.diverged.any()
-    assert not np.allclose(*together.final_weights.fillna(0))
+def constant(data):
+    """The runs of networks that give the best constant throughout."""
+    data = data.copy(deep=True)
+    for name in set(ERRORS) & set(data.data_vars):
+        data[name] = 0 * data[name] + data.get(f"constant_{name}", 0.0)
+    if "value" in data:
+        data["value"] = 0 * data.value + data.exact_value.mean("state")
+    if "reward" in data:  # equal Q-factors, so that the cart is always pushed one way
+        data["reward"] = xr.full_like(data.reward, -0.67)
+        data["episode_length"] = xr.full_like(data.reward, 9.4)
+    return data
 
 
-def test_a_diverging_neighbour_is_recorded_and_changes_nothing(small):
-    run = module("convergence").run
-    both = run(small("convergence", steps=[1000, 0.01], iterations=60), SEEDS)
-    xr.testing.assert_identical(
-        both.sel(step=[0.01]), run(small("convergence", steps=[0.01], iterations=60), SEEDS)
-    )
-    lost = both.sel({"step": 1000, "method": "gradient_semi"}).isel(iteration=-1)
+def diverged(data):
+    """The same runs, had each diverged at its first step."""
+    data = data.copy(deep=True)
+    started = data.iteration > 0 if "iteration" in data.coords else True
+    for name, variable in data.data_vars.items():
+        if name in ERRORS:
+            data[name] = xr.where(started, variable + np.inf, variable)
+        elif name in ("value", "surface", "curvature"):
+            data[name] = variable * np.nan
+        elif name in ("reward", "episode_length"):
+            data[name] = variable.where(data.sweep == 0, data.worst_reward * (name == "reward"))
+        elif name.endswith("diverged"):
+            data[name] = variable | True
+    return data
+
+
+@pytest.mark.parametrize("spoil", [xr.Dataset.copy, constant, diverged])
+@pytest.mark.parametrize("name", UNTRAINED)
+def test_no_claim_holds_for_untrained_constant_or_diverged_networks(untrained, name, spoil):
+    data = spoil(untrained(name))
+    claims = declared(name, Claim)
+    claims.pop("sampled_loss_is_biased", None)  # it compares two exact solutions, and no learner
+    for key, claim in claims.items():
+        judged = [estimate for estimate in claim.estimates(data) if not estimate.control]
+        assert judged, key
+        assert REPLICATES not in map(claim.threshold.verdict, judged), key
+
+
+@pytest.mark.parametrize("name", UNTRAINED)
+def test_figures_are_drawn_when_every_run_has_diverged(untrained, name):
+    data = diverged(untrained(name))
+    for key, plot in declared(name, Plot).items():
+        assert draw_figure(data, key).axes
+        assert not plot.concludes or plot.concludes(data).endswith(".")
+
+
+@pytest.mark.parametrize("name", UNTRAINED)
+def test_a_run_is_the_same_alone_and_among_other_seeds_and_methods(train, name):
+    together = train(name).sel(seed=[1])
+    methods = {"methods": ["newton_full"]} if "algorithm" in together.dims else {}
+    alone = train(name, Seeds(7, range(1, 2)), **methods)
+    xr.testing.assert_equal(together.sel(algorithm=["newton_full"]) if methods else together, alone)
+    assert together.kind == "value_networks"
+    assert together.diverged.dtype == bool
+
+
+def test_a_diverged_run_stores_infinite_errors_and_no_weights(train):
+    data = train("convergence", methods=["gradient_semi"], steps=[1000, 0.01])
+    lost, kept = (data.sel(step=step).isel(iteration=-1) for step in (1000, 0.01))
     assert lost.diverged.all()
-    assert lost.loss.isnull().all()
-    assert lost.error.isnull().all()
+    assert not kept.diverged.any()
+    assert np.isposinf([lost.loss, lost.error]).all()
+    assert lost.final_weights.isnull().all()
 
 
-def test_the_off_policy_loss_is_equation_3_with_importance_weights(small):
-    settings = small("off_policy")
-    data = module("off_policy").run(settings, SEEDS)
-    run = data.sel({"seed": 1, "source": "uniform", "method": "newton_full"})
-    steps = car.uniform_steps(SEEDS.rng(1, Purpose.DATA), settings.transitions, 0.4)
+@pytest.mark.parametrize("goal", ["restart", "terminal"])
+def test_the_off_policy_loss_is_equation_3_with_importance_weights(train, goal):
+    changes = {"fresh_data": False, "transitions": 300, "scale_inputs": True, "goal": goal}
+    data = train("off_policy", methods=["gradient_full"], sources=["uniform"], **changes)
+    run = data.sel(seed=1).squeeze()
+    steps = car.uniform_steps(SEEDS.rng(1, Purpose.DATA), 300, 0.4)
 
     def value(states):
-        inputs = (states - [-0.35, 0]) / [0.85, 0.07]
-        return Network((2, 10, 10, 1)).values(run.final_weights.values, inputs)
+        return NETWORK.values(run.final_weights.values, (states - [-0.35, 0]) / [0.85, 0.07])
 
-    targets = np.where(steps.terminal, 0, -1 + 0.99 * value(steps.next_states))
-    ratios = np.where(steps.actions == np.where(steps.states[:, 1] < 0, 0, 2), 2, 1 / 3)
-    assert steps.terminal.any()
+    after = 0.9 * value(steps.next_states)
+    targets = np.where(steps.reached, after * (goal == "restart"), after - 1)
+    ratios = np.where(steps.actions == np.sign(steps.states[:, 1]), 2, 1 / 3)
+    assert steps.reached.any()
     assert_allclose(run.loss[-1], np.mean(ratios * (value(steps.states) - targets) ** 2) / 2)
-    corner = np.array([[run.position[0], run.velocity[-1]]])
-    assert_allclose(run.surface.isel(position=0, velocity=-1), value(corner)[0])
+    assert_allclose(run.surface.isel(position=0, velocity=-1), value(np.array([[-1.2, 0.07]]))[0])
+    errors = (run.surface - run.true_surface).values
+    assert_allclose(run.error.sel(test="uniform")[-1], np.sqrt(np.mean(errors**2)))
+    assert_allclose(run.constant_error.sel(test="uniform"), run.true_surface.std())
 
 
-def test_z_is_measured_on_unseen_steps_as_a_mean_or_a_sum(small):
-    settings, run = small("generalisation"), module("generalisation").run
-    means, sums = run(settings, SEEDS), run(small("generalisation", score="sum"), SEEDS)
-    assert_allclose(sums.score, settings.test_transitions * means.score)
-    cell = means.sel(seed=0, depth=1, width=5, sample_size=30)
-    unseen = car.roll_out(SEEDS.rng(0, Purpose.EVALUATION), settings.test_transitions, 1.0)
+def test_each_off_policy_iteration_learns_from_the_next_ten_steps(train):
+    data = train("off_policy", methods=["gradient_semi"], sources=["roll_outs"])
+    weights = SEEDS.rng(0, Purpose.WEIGHTS).normal(size=NETWORK.n_weights)
+    steps = car.roll_out(SEEDS.rng(0, Purpose.DATA), 2000, 0.4)
+    ratios = np.where(steps.actions == np.where(steps.states[:, 1] > 0, 1, -1), 2, 1 / 3)
+    for rows in np.arange(2000).reshape(-1, 10):
+        targets = steps.rewards[rows] + 0.9 * NETWORK.values(weights, steps.next_states[rows])
+        errors = ratios[rows] * (NETWORK.values(weights, steps.states[rows]) - targets)
+        weights = weights - 0.01 * errors @ NETWORK.jacobian(weights, steps.states[rows]) / 10
+    assert_allclose(data.final_weights.sel(seed=0).squeeze(), weights, rtol=1e-8)
+
+
+def test_z_is_measured_on_unseen_steps_as_a_sum_or_a_mean(train):
+    sums, means = train("generalisation"), train("generalisation", score="mean")
+    assert_allclose(sums.score, 300 * means.score)
+    cell = sums.sel(seed=0, depth=1, width=5, sample_size=200)
+    unseen = car.roll_out(SEEDS.rng(0, Purpose.EVALUATION), 300, 1.0)
     weights = cell.final_weights.dropna("weight").values
-    errors = td_errors(Network((2, 5, 1)), weights, settings.batch_of(unseen))
-    assert_allclose(cell.score, np.mean(errors**2))
+    here, there = (
+        Network((2, 5, 1)).values(weights, s) for s in (unseen.states, unseen.next_states)
+    )
+    assert_allclose(cell.score, np.sum((here - unseen.rewards - 0.9 * there) ** 2))
+    assert_allclose(cell.constant_score, 300 * unseen.rewards.var())
 
 
-def test_the_expected_residual_is_the_mean_td_error_under_the_target_policy(small):
-    settings, rng = small("off_policy_diagnosis"), np.random.default_rng(0)
-    network = settings.value_network()
-    weights, states = network.initial_weights(rng, 1.0), car.uniform_steps(rng, 500, 1.0).states
-    each = [td_errors(network, weights, settings.batch_of(s)) for s in car.every_action(states)]
-    expected = td_errors(network, weights, expected_batch(settings, states))
-    assert_allclose(expected, np.array([0.8, 0.1, 0.1]) @ each, atol=1e-12)
+def test_the_diagnosis_changes_each_problem_and_repeats_no_run_of_its_experiment(train):
+    weights = train("off_policy_diagnosis", methods=["newton_full"]).final_weights
+    theirs = train("off_policy", methods=["newton_full"], behaviour=0.7).final_weights
+    flat = np.concatenate([w.values.reshape(-1, NETWORK.n_weights) for w in (weights, theirs)])
+    flat = flat[np.isfinite(flat).all(axis=1)]
+    assert len(np.unique(flat, axis=0)) == len(flat) > 12
 
 
-def test_each_table_solves_its_objective():
-    rng, points, chances = np.random.default_rng(1), 5, np.array([0.8, 0.1, 0.1])
-    states = car.uniform_steps(rng, 2000, 1.0).states
-    actions, sides = car.every_action(states), np.linspace(car.LOW, car.HIGH, points).T
-
-    def value(entries, at):
-        inside = np.clip(at, car.LOW, car.HIGH)
-        return RegularGridInterpolator(sides, entries.reshape(points, points))(inside)
-
-    def errors(entries):
-        targets = [s.rewards + 0.99 * ~s.terminal * value(entries, s.next_states) for s in actions]
-        return value(entries, states) - np.array(targets)
-
-    conditions = {
-        "sampled_loss": lambda v, d: chances @ (errors(v + d) ** 2 - errors(v - d) ** 2),
-        "expected_residual": lambda v, d: (
-            (chances @ errors(v + d)) ** 2 - (chances @ errors(v - d)) ** 2
-        ),
-        "fixed_point": lambda v, d: value(d, states) * (chances @ errors(v)),
-    }
-    direction = rng.normal(size=points**2)
-    for solved, entries in table.solutions(states, 0.8, 0.99, points).items():
-        for name, condition in conditions.items():
-            assert (abs(condition(entries, direction).sum()) < 1e-5) == (name == solved)
-
-
-def test_the_timing_reports_the_ratio_of_its_two_times(small):
-    gradient, newton, ratio, in_paper = measure(small("convergence", hidden=[2])).values()
-    assert ratio == pytest.approx(newton / gradient)
-    assert in_paper == pytest.approx(1.6, abs=0.02)
+def test_the_quick_settings_meet_a_goal_and_a_divergence(train):
+    assert (train("off_policy_diagnosis").goals > 0).all()
+    lost = train("convergence", Seeds(7, range(10))).diverged
+    assert 0 < lost.sum() < lost.size

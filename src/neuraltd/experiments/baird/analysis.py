@@ -109,6 +109,7 @@ def _draw_falls(axes: Axes, runs: xr.Dataset) -> None:
     typical = sorted(falls, key=lambda fall: len(fall) or np.inf)[(len(lengths) - 1) // 2]
     axes.plot(typical, ".-", color=figures.BLACK, label="The run of median length")
     axes.set(yscale="log", ylim=(td.ROUND_OFF / 3, 1e4), xlim=(0, 2 * len(typical) + 1))
+    axes.locator_params(axis="x", integer=True, steps=[1, 2, 5, 10])
     axes.set(xlabel="Iteration k", ylabel="Distance ‖W − W*‖")
     title = f"The centre stays with chance {float(runs.stay):g}"
     axes.set_title(figures.with_diverged(title, runs.diverged))

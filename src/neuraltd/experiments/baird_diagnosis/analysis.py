@@ -97,7 +97,7 @@ def _draw_factors(axes: Axes, data: xr.Dataset) -> None:
 
 def _draw_limits(axes: Axes, data: xr.Dataset) -> None:
     data = data.sortby("sample_size")
-    network = figures.with_diverged("Newton's limit", data.limit_diverged)
+    network = figures.with_diverged(figures.label("newton_full"), data.limit_diverged)
     lines = (
         (data.value, network, figures.colour("newton_full"), "o", "-"),
         (data.minimiser, "Exact minimiser of the sampled loss", figures.BLACK, "x", "--"),
@@ -105,13 +105,14 @@ def _draw_limits(axes: Axes, data: xr.Dataset) -> None:
     )
     for values, name, colour, marker, dashes in lines:
         style = {"color": colour, "marker": marker, "linestyle": dashes, "label": name}
+        style["linewidth"] = 2.5 if name == network else 1  # the minimiser's line lies on top of it
         td.median_curve(axes, data.sample_size, _largest(values - data.exact_value), **style)
     bias = float(_largest(data.endless_minimiser - data.exact_value))
     axes.axhline(bias, color=figures.GREEN, linestyle="-.", label="Sampled loss, endless data")
     td.constant_line(axes, _largest(data.exact_value - _midrange(data.exact_value)))
     td.log_errors(axes, highest=1e3)
     td.log_sample_sizes(axes, data.sample_size, "Transitions")
-    axes.set(title="The limit", ylabel="Largest error against the exact values")
+    axes.set(title="The limit", ylabel="Largest error in V")
 
 
 def _conclusion(data: xr.Dataset) -> str:

@@ -246,8 +246,8 @@ def _draw_panel(axes: Axes, runs: xr.Dataset, name: str, title: str) -> None:
     ]
     for row, (method, count) in enumerate(lost):
         text = f"{count} of {runs.seed.size} diverged"
-        place = {"transform": axes.transAxes, "ha": "right", "size": "small"}
-        axes.text(0.97, 0.45 - 0.1 * row, text, color=colour(method), **place)
+        place = {"transform": axes.transAxes, "ha": "right", "va": "bottom", "size": "small"}
+        axes.text(0.97, 0.02 + 0.08 * row, text, color=colour(method), **place)
     axes.set_title(f"{title}T = {int(runs.samples)}, i = {int(runs.iterations)}")
     axes.set(xlim=(0, int(runs.sweep[-1])), xlabel="Sweep")
 
@@ -274,7 +274,7 @@ def cartpole(data: xr.Dataset) -> Figure:
             cell = runs.sel(algorithm=chosen).isel(iterations=i, samples=samples)
             _draw_panel(axes, cell, "reward", f"({next(letters)}) ")
     worst = float(runs.worst_reward) or -1.0
-    grid[0, 0].set_ylim(1.05 * worst, -0.05 * worst)
+    grid[0, 0].set_ylim(1.2 * worst, -0.05 * worst)
     drawing.supylabel("Discounted reward")
     shared_legend(drawing, columns=2)
     return drawing
@@ -289,14 +289,15 @@ def cartpole(data: xr.Dataset) -> Figure:
 )
 def cartpole_variants(data: xr.Dataset) -> Figure:
     readings = dict(_readings(data))
-    rows = list(product(readings, np.sort(data.iterations.values)))
-    drawing, grid = panels(len(rows), data.samples.size, 1.9, narrow=data.samples.size, sharey=True)
-    for row, (name, i) in zip(grid, rows, strict=True):
+    rows = list(product(readings, np.sort(data.samples.values)))
+    drawing, grid = panels(len(rows), data.iterations.size, 1.8, narrow=2, sharey=True)
+    for row, (name, samples) in zip(grid, rows, strict=True):
         title = f"{name}\n" if len(readings) > 1 else ""
         for at, axes in enumerate(row):
-            cell = readings[name].sel(iterations=i).isel(samples=at)
+            cell = readings[name].sel(samples=samples).isel(iterations=at)
             _draw_panel(axes, cell, "episode_length", title)
-    grid[0, 0].set_ylim(0, 1.05 * settings_of(data)["horizon"])
+    horizon = settings_of(data)["horizon"]
+    grid[0, 0].set_ylim(-0.18 * horizon, 1.05 * horizon)
     drawing.supylabel("Steps until the first fall")
     shared_legend(drawing, columns=2)
     return drawing

@@ -190,17 +190,14 @@ def off_policy(data: xr.Dataset) -> Figure:
 def off_policy_variants(data: xr.Dataset) -> Figure:
     drawing, grid = figures.panels(data.source.size, 2)
     for (single, visited), source in zip(grid, data.source.values, strict=True):
-        runs = data.sel(source=source).assign(diverged=data.diverged.any("source"))
-        _draw_errors(single, runs.sel(test="uniform").assign(error=_first_seed(runs)))
+        runs = data.sel(source=source)
+        first = runs.isel(seed=[0]).assign(diverged=runs.diverged.rename(seed="every_seed"))
+        _draw_errors(single, first.sel(test="uniform"))
         _draw_errors(visited, runs.sel(test="visited"))
         single.set_title(f"One seed, {td.SOURCES[source]}")
         visited.set_title(f"All seeds, {td.SOURCES[source]}")
     figures.shared_legend(drawing)
     return drawing
-
-
-def _first_seed(runs: xr.Dataset) -> xr.DataArray:
-    return runs.error.sel(test="uniform").isel(seed=0, drop=True).expand_dims(seed=runs.seed)
 
 
 @figure(

@@ -1,6 +1,5 @@
 """Does the off-policy result carry over to a harder problem, and which change breaks it?"""
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -9,7 +8,7 @@ from matplotlib.figure import Figure
 
 from neuraltd.analysis import evaluation as td
 from neuraltd.analysis import figures
-from neuraltd.analysis.claims import above, below, claim, optional, pick, summary
+from neuraltd.analysis.claims import below, claim, optional, pick, summary
 from neuraltd.analysis.declarations import GOTTWALD, figure
 from neuraltd.analysis.numbers import listed, log_ratio, unit
 from neuraltd.analysis.statistics import Estimate, mean, median
@@ -30,8 +29,8 @@ AHEAD = below(0)
 HARDER_STEPS = ("harder.full_step", "harder.semi_step")
 
 
-def _lead(data: xr.Dataset, problem: str) -> Estimate:
-    runs = pick(data, problem=problem, test="uniform")
+def _lead(data: xr.Dataset, problem: str, test: str = "uniform") -> Estimate:
+    runs = pick(data, problem=problem, test=test)
     return median(td.lead(td.log10(runs.error)), diverged=runs.diverged).named(PROBLEMS[problem])
 
 
@@ -44,8 +43,9 @@ def _lead(data: xr.Dataset, problem: str) -> Estimate:
     ours=True,
     plain=log_ratio,
 )
-def result_carries_over(data: xr.Dataset) -> Estimate:
-    return _lead(data, "harder")
+def result_carries_over(data: xr.Dataset) -> Iterator[Estimate]:
+    yield _lead(data, "harder")
+    yield _lead(data, "harder", "visited").as_control("all the changes, scored on visited states")
 
 
 @claim(
@@ -67,23 +67,16 @@ def result_survives_one_change(data: xr.Dataset) -> Iterator[Estimate]:
         yield _lead(data, "unchanged").as_control(PROBLEMS["unchanged"])
 
 
-@claim(
-    "Coverage is a cause: with a terminal goal, full-gradient Newton's error lies in the states "
-    "that the behaviour policy does not visit.",
-    statistic="median log10 of its final RMS error on the grid over that on visited states, the "
-    "grid's counting as no more than twice the best constant's",
-    threshold=above(math.log10(2)),
-    reason="A cause should at least double the error.",
-    floor=0.25,
-    ours=True,
+@summary(
+    "median log10 of full-gradient Newton's final RMS error over the best constant's",
+    floor=0.3,
     plain=log_ratio,
-    ignores=HARDER_STEPS,
 )
-def coverage_is_a_cause(data: xr.Dataset) -> Estimate:
-    runs = pick(data, problem="goal", algorithm="newton_full")
-    grid, visited = (runs.sel(test=test) for test in ("uniform", "visited"))
-    capped = grid.error.clip(max=2 * grid.constant_error)
-    return median(td.log10(capped) - td.log10(visited.error), diverged=runs.diverged)
+def newton_against_a_constant(data: xr.Dataset) -> Iterator[Estimate]:
+    for problem in data.problem.values:
+        runs = pick(data, problem=problem, test="uniform", algorithm="newton_full")
+        ratios = td.log10(runs.error) - td.log10(runs.constant_error)
+        yield median(ratios, diverged=runs.diverged).named(PROBLEMS[problem])
 
 
 @summary("mean number of training steps that reach the goal", floor=3, plain=unit("steps"))
@@ -135,10 +128,11 @@ def off_policy_diagnosis(data: xr.Dataset) -> Figure:
             td.dots(axes, x, values, 0.45 * width, color=figures.colour(name), label=text)
     td.constant_line(axes, xr.DataArray(1.0))
     td.log_errors(axes, highest=1e4)
-    names = [
-        PROBLEMS[problem].removeprefix("the ").removeprefix("a ") for problem in data.problem.values
-    ]
-    axes.set_xticks(range(len(names)), ["\n".join(name.rsplit(" ", 1)) for name in names])
+    names = [PROBLEMS[problem].capitalize() for problem in data.problem.values]
+    slant: dict = (
+        {"rotation": 30, "ha": "right", "rotation_mode": "anchor"} if figures.narrow() else {}
+    )
+    axes.set_xticks(range(len(names)), names, **slant)
     axes.set_ylabel("RMS error over the best constant's")
     axes.grid(axis="x", visible=False)
     figures.shared_legend(drawing)
