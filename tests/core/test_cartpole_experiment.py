@@ -24,7 +24,8 @@ REWARDS = {
 
 @pytest.fixture(scope="module")
 def runs(quick_config):
-    return run(Settings(**quick_config["cartpole"]), Seeds(1000, range(2)))
+    settings = Settings(**quick_config["cartpole"])
+    return run(settings, Seeds(1000, range(2))).assign_attrs(settings=settings.model_dump_json())
 
 
 def made_up_runs():
