@@ -25,7 +25,7 @@ def test_each_verdict_and_its_conclusion(race):
     assert verdicts == [REPLICATES, FAILS, DEPENDS, INCONCLUSIVE]
     assert found["depends"]["conclusion"] == "Holds with γ = 0.9; fails with γ = 0.99."
     assert (
-        found["wins"]["conclusion"] == f"Holds: {10 ** -found['wins']['estimate']:.3g} times lower."
+        found["wins"]["conclusion"] == f"Holds: {10 ** -found['wins']['estimate']:.2g} times lower."
     )
     assert found["wins"]["tuned"] == "step"
     assert "needs 10 seeds and this run has 3" in records(race(seeds=3))["wins"]["conclusion"]
@@ -120,5 +120,6 @@ def test_plain_values(plain, value, words):
 
 
 def test_a_range_gives_its_unit_once():
+    assert numbers.span("order 1", "order 1.84") == "order 1 to 1.84"
     assert numbers.span("11 times lower", "9 times lower") == "9 to 11 times lower"
     assert numbers.span("2 times lower", "3 times higher") == "2 times lower to 3 times higher"

@@ -43,10 +43,12 @@ def power_of_ten(power: float) -> str:
 
 
 def log_ratio(power: float) -> str:
-    """The log10 of a ratio: −1.6 as "39.8 times lower"."""
+    """The log10 of a ratio: −1.6 as "40 times lower"."""
     if power == 0:
         return EQUAL
-    times = "infinitely" if abs(power) > BOUNDLESS_POWER else f"{number(10 ** abs(power))} times"
+    factor = 10 ** min(abs(power), BOUNDLESS_POWER)
+    times = f"{number(float(f'{factor:.2g}') if factor >= 10 else factor)} times"
+    times = "infinitely" if abs(power) > BOUNDLESS_POWER else times
     return f"{times} {'higher' if power > 0 else 'lower'}"
 
 
@@ -72,10 +74,12 @@ def difference(name: str = "", more: str = "more", less: str = "less") -> Callab
 
 def span(low: str, high: str) -> str:
     """Two values in words as one range, such as "9 to 11 times lower"."""
-    first, second = (re.fullmatch(r"([\d,.]+) ([a-z].*)", end) for end in (low, high))
-    if first and second and first[2] == second[2]:
-        ends = sorted([first[1], second[1]], key=lambda end: float(end.replace(",", "")))
-        return f"{ends[0]} to {ends[1]} {first[2]}"
+    first, second = (
+        re.fullmatch(r"(\D* |)(\d[\d,]*(?:\.\d+)?)( [a-z].*|)", end) for end in (low, high)
+    )
+    if first and second and first.group(1, 3) == second.group(1, 3):
+        ends = sorted([first[2], second[2]], key=lambda end: float(end.replace(",", "")))
+        return f"{first[1]}{ends[0]} to {ends[1]}{first[3]}"
     return f"{low} to {high}"
 
 
