@@ -102,11 +102,27 @@ def test_only_a_product_written_in_a_sum_is_fused():
 
 
 @pytest.mark.parametrize(
+    ("function", "fused"),
+    [
+        (lambda a, b: (a * b if a > 0 else b) - 1.0, False),
+        (lambda a, b: -1.0 + (b if a < 0 else a * b), False),
+        (lambda a, b, c=-1.0: (b if a < 0 else a * b) + c, False),
+        (lambda a, b: -1.0 + a * (b if a > 0 else a), True),
+        (lambda a, b: (lambda: a * b - 1.0)(), True),
+    ],
+)
+def test_fusion_is_the_same_under_every_version_of_python(function, fused):
+    exactly = float(Fraction(1.1) * Fraction(1 / 1.1) - 1)
+    assert compile_core(function)(1.1, 1 / 1.1) == (exactly if fused else 1.1 * (1 / 1.1) - 1)
+
+
+@pytest.mark.parametrize(
     ("line", "reason"),
     [
         ("y = x if x > 0 else y", "np.where"),
         ("y = np.arcsin(x)", "depend on the processor"),
         ("y = np.random.rand()", "hidden seed"),
+        ("y = (lambda: np.sinh(x))()", "depend on the processor"),
         ("y = np.cumsum(x)", "cumsum"),
         ("y = undefined(x)", "undefined"),
         ("y = x.upper()", "upper"),

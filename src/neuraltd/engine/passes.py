@@ -15,7 +15,7 @@ from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.ir_utils import build_definitions
 from numba.core.typed_passes import NativeLowering
-from numba.core.untyped_passes import FixupArgs
+from numba.core.untyped_passes import InlineClosureLikes
 
 from neuraltd.engine.fusion import FusingLowering
 from neuraltd.errors import UserError
@@ -72,14 +72,14 @@ class _Substitute(FunctionPass):
 
 
 class Pipeline(CompilerBase):
-    """numba's passes, with substitution after the first and with `fusion` in the last."""
+    """numba's passes, with a substitution before types are found, and `fusion` in the last."""
 
     substitute: ClassVar[Callable[..., Any]]
 
     def define_pipelines(self) -> list[Any]:
         """The passes in order."""
         manager = DefaultPassBuilder.define_nopython_pipeline(self.state)
-        manager.add_pass_after(_Substitute, FixupArgs)
+        manager.add_pass_after(_Substitute, InlineClosureLikes)
         manager.passes = [
             (FusingLowering if step is NativeLowering else step, description)
             for step, description in manager.passes
