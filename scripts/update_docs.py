@@ -95,7 +95,7 @@ def leaders(name: str, part: str, sign: int) -> str:
     best, second, *_ = sorted(found, key=lambda condition: -sign * condition["estimate"])
     clear = min(sign * end for end in best["interval"]) > max(sign * e for e in second["interval"])
     link = "ahead of" if clear else "not clearly ahead of"
-    first, then = (f"{c['label']} at {with_interval(c)}" for c in (best, second))
+    first, then = (f"{c['label']} with {with_interval(c)}" for c in (best, second))
     return f"{first}, {link} {then}"
 
 
@@ -155,6 +155,15 @@ def conditions(name: str) -> str:
     return table(["Condition", f"{statistic} (95% interval)", "Diverged"], rows)
 
 
+def causes() -> str:
+    """Each cause that the run supports, and the claims whose failure it explains."""
+    rows = [
+        (cause, " ".join(claim["statement"] for claim in group))
+        for cause, group in wording.causes(reference()["claims"], reference()["claims"]).items()
+    ]
+    return table(["Cause", "Claims that fail, in some or all conditions"], rows)
+
+
 def fragile() -> str:
     """The papers' verdicts that fresh seeds are most likely to change."""
     theirs = [claim for claim in reference()["claims"] if claim["source"] != "ours"]
@@ -202,7 +211,8 @@ def rankings() -> str:
         for r in study()["rankings"]
         for numbers in [(r["estimate"], *r["interval"])]
     ]
-    return table(["Claim", "Verdict", "Lead over the best other value (95% interval)"], rows)
+    heading = ["Claim", "Verdict", "Lead over the best other value (95% interval)"]
+    return table(heading, rows) if rows else "No study makes such a claim.\n"
 
 
 def misprints(paper: str) -> str:
@@ -226,7 +236,7 @@ def settings() -> str:
     return "\n".join(parts)
 
 
-BLOCKS: list[Callable[..., str]] = [verdicts, claims, summaries, conditions, fragile]
+BLOCKS: list[Callable[..., str]] = [verdicts, claims, summaries, conditions, causes, fragile]
 BLOCKS += [sensitivity, rankings, misprints, settings]
 INLINE: dict[str, Callable[[str, str], str]] = {
     "value": lambda name, label: condition_of(name, label)["plain"],
