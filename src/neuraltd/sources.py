@@ -100,7 +100,8 @@ def source(file: Path) -> Source:
                 imports.update(_imported(node, file))
         if not isinstance(node, ast.AST):
             return repr(node)
-        return type(node).__name__, *[essence(getattr(node, field)) for field in node._fields]
+        fields = (field for field in node._fields if field != "type_params")  # new in Python 3.12
+        return type(node).__name__, *[essence(getattr(node, field)) for field in fields]
 
     return Source(digest(essence(ast.parse(file.read_bytes(), file))), imports, strings)
 

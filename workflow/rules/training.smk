@@ -24,6 +24,7 @@ rule train:
     params:
         experiment=lambda wildcards: training(wildcards).experiment,
         settings=lambda wildcards: training(wildcards).settings,
+        code_hash=lambda wildcards: training(wildcards).code_hash,
         base_seed=lambda wildcards: training(wildcards).base_seed,
     script:
         "../scripts/train.py"

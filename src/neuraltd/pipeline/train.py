@@ -24,7 +24,7 @@ def _refuse_untracked(training: Training) -> None:
     loaded = {vars(module).get("__file__") for module in list(sys.modules.values()) if module}
     for kind in get_args(plugins.Kind):
         for name, file in plugins.files(kind).items():
-            if str(file) in loaded and file not in training.tracked[0]:
+            if str(file) in loaded and file not in training.files:
                 raise UserError(
                     f"{training.experiment} loaded the plug-in {name}, which this job's method and"
                     " settings do not name. Name it in a setting or in VARIANTS, or import it."
@@ -34,26 +34,26 @@ def _refuse_untracked(training: Training) -> None:
 def main(
     experiment: str,
     settings: dict[str, Any],
-    base_seed: int,
-    indices: range,
+    code_hash: str,
+    seeds: Seeds,
     batches: int,
     output: str,
 ) -> None:
-    """Train the seeds `indices`. The whole dataset will consist of `batches` such results."""
+    """Train these seeds. The whole dataset will consist of `batches` such results."""
     module = plugins.experiment_module(experiment, "run")
-    section = module.Settings(**settings, seeds=len(indices), batch=len(indices))
-    training = Training(experiment, section, base_seed)
-    if training.name != Path(output).parent.name:
+    section = module.Settings(**settings, seeds=len(seeds.indices), batch=len(seeds.indices))
+    training = Training(experiment, section, seeds.base)
+    if training.code_hash != code_hash:
         raise UserError("The source has changed since Snakemake started. Run it again.")
-    data = module.run(section, Seeds(base_seed, indices))
+    data = module.run(section, seeds)
     _refuse_untracked(training)
     require_room(experiment, data.nbytes * batches)
-    data = data.assign_coords(seed=("seed", list(indices), {"long_name": "seed index"}))
+    data = data.assign_coords(seed=("seed", list(seeds.indices), {"long_name": "seed index"}))
     data.attrs |= {
         "experiment": experiment,
         "settings": json.dumps(settings),
-        "base_seed": base_seed,
-        "code_hash": training.tracked[1],
+        "base_seed": seeds.base,
+        "code_hash": code_hash,
         "library_versions": library_versions(),
     }
     save_batch(data, Path(output))

@@ -14,6 +14,7 @@ from neuraltd.settings import Comparison, Section
 from neuraltd.sources import PACKAGE, dependencies, digest, files_hash, module_of, source
 
 NUMERICAL_LIBRARIES = ("numpy", "scipy", "numba", "llvmlite")
+_hash = cache(files_hash)
 
 
 @cache
@@ -39,8 +40,8 @@ def _data_files(text: str, *folders: Path) -> Iterator[Path]:
 
 
 @cache
-def _tracked(experiment: str, kind: str, texts: frozenset[str]) -> tuple[set[Path], str]:
-    """The files that a training may read, and their hash.
+def _tracked(experiment: str, kind: str, texts: frozenset[str]) -> frozenset[Path]:
+    """The files that a training may read.
 
     They are run.py, the plug-ins and data files that `texts` or the code name, and all that these
     import. Code that lists plug-ins of the `kind` being compared does not thereby use them all.
@@ -60,7 +61,7 @@ def _tracked(experiment: str, kind: str, texts: frozenset[str]) -> tuple[set[Pat
         if file.parent == folder or not file.is_relative_to(PACKAGE):
             for text in source(file).strings:
                 data.update(_data_files(text, Path.cwd(), file.parent))
-    return code | data, files_hash(code | data)
+    return frozenset(code | data)
 
 
 @dataclass(frozen=True)
@@ -78,19 +79,23 @@ class Training:
         return self.section.model_dump(mode="json", exclude={"seeds", "batch"})
 
     @cached_property
-    def tracked(self) -> tuple[set[Path], str]:
-        """The code and data files that it may read, and their hash."""
+    def files(self) -> frozenset[Path]:
+        """The code and data files that it may read."""
         texts, kind = set(_strings(self.settings)), ""
         if isinstance(self.section, Comparison):
             texts |= {self.section.plugin_of(method) or "" for method in self.section.methods}
             kind = self.section.KIND
         return _tracked(self.experiment, kind, frozenset(texts))
 
+    @property
+    def code_hash(self) -> str:
+        return _hash(self.files)
+
     @cached_property
     def name(self) -> str:
         """The name of the folder that holds its batches."""
         settings = json.dumps(self.settings, sort_keys=True)
-        key = digest(self.tracked[1], settings, self.base_seed, versions(*NUMERICAL_LIBRARIES))
+        key = digest(self.code_hash, settings, self.base_seed, versions(*NUMERICAL_LIBRARIES))
         return "-".join([self.experiment, *self.settings.get("methods", []), key])
 
     @property
