@@ -115,7 +115,7 @@ def log_sample_sizes(axes: Axes, sizes: xr.DataArray, text: str) -> None:
 def dots(axes: Axes, place: float, values: xr.DataArray, half: float = 0.3, **line: Any) -> None:
     """One dot for each seed within `half` of x = `place`, and a bar at their median."""
     offsets = np.linspace(-half, half, values.size + 2)[1:-1]
-    quiet = line | {"label": f"_{line.get('label', '')}"}  # named for the CSV, not the legend
+    quiet: dict = line | {"label": f"_{line.get('label', '')}"}  # named for the CSV, not the legend
     axes.plot(place + 0.7 * offsets, values, "o", markersize=1.8, alpha=0.5, mew=0, **quiet)
     middle = np.median(values.fillna(np.inf))
     axes.plot([place - half, place + half], [middle, middle], linewidth=1.8, **line)

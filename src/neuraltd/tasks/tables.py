@@ -42,5 +42,6 @@ def checkpoints(iterations: int) -> Ints:
 
     They are unevenly spaced, so that a run that swings back and forth does not look steady.
     """
+    # Rounding to whole numbers hides the last bits of geomspace, which differ between processors.
     spread = np.concatenate([np.geomspace(1, iterations, 60), np.linspace(0, iterations, 98)])
     return np.unique(spread.round().astype(np.int64))

@@ -104,7 +104,7 @@ def _draw_limits(axes: Axes, data: xr.Dataset) -> None:
         (data.fixed_point, "TD fixed point of the same sample", figures.GREY, "s", "-"),
     )
     for values, name, colour, marker, dashes in lines:
-        style = {"color": colour, "marker": marker, "linestyle": dashes, "label": name}
+        style: dict = {"color": colour, "marker": marker, "linestyle": dashes, "label": name}
         style["linewidth"] = 2.5 if name == network else 1  # the minimiser's line lies on top of it
         td.median_curve(axes, data.sample_size, _largest(values - data.exact_value), **style)
     bias = float(_largest(data.endless_minimiser - data.exact_value))

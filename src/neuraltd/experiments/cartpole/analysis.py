@@ -239,14 +239,14 @@ def _draw_panel(axes: Axes, runs: xr.Dataset, name: str, title: str) -> None:
     window = max(1, runs.sizes["sweep"] // 40)
     curves = runs[name].rolling(sweep=window, min_periods=1).mean()
     for method in runs.algorithm.values:
-        line = {"label": label(method), "color": colour(method), "linewidth": 1}
+        line: dict = {"label": label(method), "color": colour(method), "linewidth": 1}
         curve(axes, runs.sweep, curves.sel(algorithm=method), **line)
     lost = [
         (m, n) for m in runs.algorithm.values if (n := int(runs.diverged.sel(algorithm=m).sum()))
     ]
     for row, (method, count) in enumerate(lost):
         text = f"{count} of {runs.seed.size} diverged"
-        place = {"transform": axes.transAxes, "ha": "right", "va": "bottom", "size": "small"}
+        place: dict = {"transform": axes.transAxes, "ha": "right", "va": "bottom", "size": "small"}
         axes.text(0.97, 0.02 + 0.08 * row, text, color=colour(method), **place)
     axes.set_title(f"{title}T = {int(runs.samples)}, i = {int(runs.iterations)}")
     axes.set(xlim=(0, int(runs.sweep[-1])), xlabel="Sweep")
@@ -258,7 +258,8 @@ def _draw_panel(axes: Axes, runs: xr.Dataset, name: str, title: str) -> None:
     says="Newton does well with fewer evaluation steps than gradient descent, suffers when samples "
     "are few, above all with many steps, and may collapse without the target's gradient.",
     shows="The greedy policy's discounted reward, where 0 means that the pole stays up. Panels (a) "
-    "to (d) have gradient descent and any other method, and (e) to (h) Newton's method. T is the number of actions in a "
+    "to (d) have gradient descent and any other method, and (e) to (h) Newton's method. "
+    "T is the number of actions in a "
     "sweep, and i the optimiser's steps in it. Lines are means over seeds with 95% bands, lightly "
     "smoothed. A diverged run gets the worst possible reward from then on.",
     alt="Eight panels of reward against sweep, for the least and the greatest T and i. Each has a "

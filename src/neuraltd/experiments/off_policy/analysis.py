@@ -41,7 +41,7 @@ def setbacks(curves: xr.DataArray) -> xr.DataArray:
     last = int(curves.last_iteration)
     late = curves.sel(iteration=slice(last // 2, last))
     rises = td.log10(late).diff("iteration").clip(min=0).sum("iteration")
-    return td.ranked(rises.where(np.isfinite(late).all("iteration")))
+    return td.ranked(rises.where((late < np.inf).all("iteration")))
 
 
 def _roll_outs_first(data: xr.Dataset) -> xr.Dataset:
