@@ -283,6 +283,58 @@ cartpole:
   time_limit: null
   test_episodes: 10
 
+evaluation:
+  seeds: 10
+  batch: 10
+  methods:
+    - gradient_full
+    - gradient_semi
+    - newton_full
+    - newton_semi
+    - adam_full
+    - adam_semi
+    - levenberg_marquardt
+    - fixed_point
+  parameters:
+    gradient_full: {step: [0.1, 0.1, 0.1, 0.1]}
+    gradient_semi: {step: [0.1, 0.1, 0.1, 0.1]}
+    newton_full: {step: [0.1, 0.1, 0.1, 0.1]}
+    newton_semi: {step: [0.1, 0.1, 0.1, 0.1]}
+    adam_full: {step: [0.1, 0.1, 0.1, 0.1]}
+    adam_semi: {step: [0.1, 0.1, 0.1, 0.1]}
+    levenberg_marquardt: {step: [0.1, 0.1, 0.1, 0.1]}
+    fixed_point: {step: [0.1, 0.1, 0.1, 0.1], regulariser: 0.1}
+  common_step: null
+  hidden: [10, 10]
+  network:
+    activation: bent_identity
+    init_scale: 1.0
+    init_distribution: uniform
+  discount: 0.99
+  regulariser: 1.0e-5
+  block_diagonal: false
+  goal: terminal
+  scale_inputs: true
+  behaviour: 0.4
+  target: 0.8
+  source: uniform
+  transitions: 5000
+  fresh_data: false
+  iterations: 200
+  arithmetic: 2.5e+10
+  test_states: 500
+  roll_outs: 100
+  horizon: 700
+  cartpole:
+    samples: 500
+    epsilon: 0.5
+    sweeps: 200
+    iterations: 5
+    arithmetic: 2.8e+7
+    horizon: 200
+    test_episodes: 5
+    test_every: 5
+
 # The readings of `snakemake sensitivity`. The first value of each choice is the default.
 sensitivity:
   two_state:
@@ -471,4 +523,17 @@ sensitivity:
       next_action: [behaviour, greedy]
       network.activation: [bent_identity, softplus]
       network.init_distribution: [normal, uniform]
+
+  evaluation_tuning:
+    experiment: evaluation
+    seed: 1000
+    fixed: {seeds: 3, batch: 3}
+    choices:
+      common_step: [0.0005, 0.0015, 0.005, 0.015, 0.05, 0.15, 0.5, 1.0]
+
+  evaluation_damping:
+    experiment: evaluation
+    fixed: {methods: [fixed_point]}
+    choices:
+      parameters.fixed_point.regulariser: [0.1, 0.01, 1.0]
 

@@ -97,6 +97,25 @@ cartpole:
   time_limit: 20
   test_episodes: 3
 
+evaluation:
+  seeds: 2
+  batch: 2
+  parameters:
+    gradient_semi: {step: [0.005, 1.0, 0.05, 1.0]}  # the longer step diverges
+  transitions: 300
+  iterations: 20
+  arithmetic: 1.0e+8
+  test_states: 50
+  roll_outs: 3
+  horizon: 100
+  cartpole:
+    samples: 100
+    sweeps: 7
+    arithmetic: 3.0e+6
+    horizon: 20
+    test_episodes: 3
+    test_every: 2
+
 sensitivity:
   two_state:
     readings: 2
@@ -164,3 +183,10 @@ sensitivity:
     readings: 2
     fixed: {seeds: 2, batch: 2, samples: [50, 200], newton_steps: [0.01], sweeps: 3}
 
+  evaluation_tuning:
+    fixed: {seeds: 2, batch: 2, methods: [newton_full, fixed_point]}
+    choices:
+      common_step: [0.05, 0.5]
+  evaluation_damping:
+    choices:
+      parameters.fixed_point.regulariser: [0.1, 1.0]

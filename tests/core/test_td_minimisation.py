@@ -4,6 +4,7 @@ import os
 import platform
 import subprocess
 import sys
+import tracemalloc
 from itertools import pairwise
 
 import numpy as np
@@ -254,6 +255,20 @@ def test_arithmetic_is_counted_as_by_hand_and_ends_a_run():
         fit = minimise(network, weights, batch, optimiser, 5, budget=2.5 * cost)
         assert fit.iterations == 3
         assert_array_equal(fit.arithmetic, cost * np.array([0, 1, 2, 3, 3, 3]))
+
+
+@pytest.mark.parametrize("regulariser", [1e-5, 0.0])
+def test_memory_does_not_hold_the_jacobian(regulariser):
+    def peak(samples):
+        arguments = problem((2, 10, 1), samples)
+        tracemalloc.start()
+        minimise(*arguments, method(True, True, 0.1, regulariser), 1)
+        most = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return most
+
+    peak(10)  # compiles
+    assert peak(20_000) - peak(10_000) < 10_000 * 8 * 2  # √ρ and a flag, and not 41 derivatives
 
 
 def sample_of_products():

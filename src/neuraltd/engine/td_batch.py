@@ -9,15 +9,9 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+from numba import extending
 from numba.core import cgutils, types
-from numba.extending import (
-    intrinsic,
-    models,
-    overload,
-    overload_attribute,
-    overload_method,
-    register_model,
-)
+from numba.extending import models, overload, register_model
 
 from neuraltd.core import td_loss
 from neuraltd.core.td_loss import Batch, loss, td_error
@@ -30,6 +24,11 @@ from neuraltd.engine.linking import address, caller
 from neuraltd.engine.mlp_passes import MATRIX, PASSES, VECTOR
 from neuraltd.engine.td_products import SQUARES, WINDOW, Work, product, squares
 from neuraltd.engine.td_systems import normal_equations
+
+# numba's own annotations of these three leave out how they are called.
+intrinsic: Any = extending.intrinsic
+overload_attribute: Any = extending.overload_attribute
+overload_method: Any = extending.overload_method
 
 _DATA = MATRIX, MATRIX, VECTOR, MATRIX, VECTOR, types.boolean[:, ::1], types.int64
 _ROOM = VECTOR, PASSES, MATRIX, VECTOR, VECTOR, VECTOR, types.UniTuple(types.int64, 3)

@@ -9,11 +9,12 @@ sweep, so the target is differentiable.
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
 import numpy as np
 
 from neuraltd import plugins
+from neuraltd.core.environments import Environment
 from neuraltd.core.types import Floats, Ints
 from neuraltd.engine import environments
 from neuraltd.engine.allocation import LINE
@@ -100,7 +101,7 @@ class Task:
         schedule: Schedule,
         parameters: Mapping[str, float] | None = None,
     ) -> None:
-        self._environment: Any = plugins.find("environments", environment)
+        self._environment = cast(Environment, plugins.find("environments", environment))
         self._network, self._schedule = network, schedule
         if network.sizes[0] != (inputs := self._environment.size + 1):
             raise ValueError(f"network must have {inputs} inputs, not {network.sizes[0]}")
