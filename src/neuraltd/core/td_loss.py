@@ -36,7 +36,7 @@ def td_error(value: Floats, reward: Floats, discounted_next_value: Floats) -> Fl
 
 def loss(e: Floats) -> float:
     """Eq. 3: half the mean squared error."""
-    return e @ e / (2 * len(e))
+    return float(e @ e) / (2 * len(e))
 
 
 def gradient(J: Floats, e: Floats) -> Floats:
@@ -64,4 +64,4 @@ def least_squares(J: Floats, e: Floats, damping: float, blocks: Ints) -> Floats:
 
 def solve(A: Floats, b: Floats) -> Floats:
     """x such that Ax = b, for a symmetric and positive definite A."""
-    return np.linalg.solve(A, b)
+    return np.asarray(np.linalg.solve(A, b), dtype=np.float64)

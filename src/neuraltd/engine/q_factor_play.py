@@ -48,7 +48,7 @@ def act_greedily(player: Player, pairs: Floats) -> None:
 
 
 @kernel(allocates=False)
-def _act(player: Player, pairs: Floats, t: int, uniform: float, epsilon: float) -> None:
+def _act(player: Player, pairs: Floats, t: int, uniform: Any, epsilon: Any) -> None:
     """Set the action of pair t ε-greedily."""
     if explores(uniform, epsilon):
         actions = len(player.actions)

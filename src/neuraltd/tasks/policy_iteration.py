@@ -102,6 +102,7 @@ class Task:
         parameters: Mapping[str, float] | None = None,
     ) -> None:
         self._environment = cast(Environment, plugins.find("environments", environment))
+        self._collect, self._test = roll_outs(environments.stepper(self._environment))
         self._network, self._schedule = network, schedule
         if network.sizes[0] != (inputs := self._environment.size + 1):
             raise ValueError(f"network must have {inputs} inputs, not {network.sizes[0]}")
@@ -109,7 +110,6 @@ class Task:
             raise ValueError("policy iteration needs an environment with discrete actions")
         if schedule.next_action not in ("behaviour", "greedy"):
             raise ValueError(f"next_action must be behaviour or greedy: {schedule.next_action!r}")
-        self._collect, self._test = roll_outs(environments.stepper(self._environment))
         actions = np.array(self._environment.actions, dtype=np.float64, order="C")
         columns = -(-len(actions) // STRIP) * STRIP
         values = environments.parameters(self._environment, **(parameters or {}))
