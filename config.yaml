@@ -296,14 +296,14 @@ evaluation:
     - levenberg_marquardt
     - fixed_point
   parameters:
-    gradient_full: {step: [0.1, 0.1, 0.1, 0.1]}
-    gradient_semi: {step: [0.1, 0.1, 0.1, 0.1]}
-    newton_full: {step: [0.1, 0.1, 0.1, 0.1]}
-    newton_semi: {step: [0.1, 0.1, 0.1, 0.1]}
-    adam_full: {step: [0.1, 0.1, 0.1, 0.1]}
-    adam_semi: {step: [0.1, 0.1, 0.1, 0.1]}
-    levenberg_marquardt: {step: [0.1, 0.1, 0.1, 0.1]}
-    fixed_point: {step: [0.1, 0.1, 0.1, 0.1], regulariser: 0.1}
+    gradient_full: {step: [1.0, 0.15, 0.05, 0.15]}
+    gradient_semi: {step: [0.015, 0.005, 0.15, 0.05]}
+    newton_full: {step: [0.05, 0.5, 0.015, 0.015]}
+    newton_semi: {step: [0.05, 0.05, 0.015, 0.015]}
+    adam_full: {step: [0.05, 0.15, 0.05, 0.15]}
+    adam_semi: {step: [0.005, 0.0015, 0.005, 0.0015]}
+    levenberg_marquardt: {step: [1.0, 0.15, 0.015, 0.015]}
+    fixed_point: {step: [1.0, 0.5, 0.15, 0.15], regulariser: 0.1}
   common_step: null
   hidden: [10, 10]
   network:
