@@ -4,25 +4,26 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 
-from neuraltd.engine.action_search import conjugate_gradient, search_shapes, value_choices
-from neuraltd.engine.block import LANES, Block
+from neuraltd.engine.agent import Agent, new_block
+from neuraltd.engine.block import LANES
+from neuraltd.engine.box_search import conjugate_gradient
 from neuraltd.engine.compiled import kernel
-from neuraltd.engine.tanh_network import network_shapes
+from neuraltd.engine.worlds import Spaces
 
 STATES, ACTIONS, HIDDEN = 2, 5, 7
 
 
 @kernel
 def search(net, iterations):
-    net.q[:] = conjugate_gradient(net, -net.bound[:], net.bound[:], iterations)
+    net.best_q[:] = conjugate_gradient(net, -net.limit[:], net.limit[:], iterations)
 
 
 def networks(seed, bound=1.0):
-    shapes = network_shapes(STATES + ACTIONS, HIDDEN) | search_shapes(ACTIONS, HIDDEN, 3)
-    net, rng = Block(LANES, q=(), bound=(), **shapes), np.random.default_rng(seed)
-    for field in net.v, net.w, net.share, net.choices:
+    net = new_block(Agent(None, hidden=HIDDEN), Spaces(STATES, np.zeros((2, ACTIONS)), True), LANES)
+    rng = np.random.default_rng(seed)
+    for field in net.v, net.w, net.share:
         field[:] = rng.uniform(-1, 1, field.shape)
-    net.bias[:], net.bound[:] = 1.0, bound
+    net.bias[:], net.limit[:] = 1.0, bound
     return net
 
 
@@ -38,7 +39,7 @@ def loss(net, lane):
 
 
 def by_scipy(net, lane, start):
-    bounds = [(-net.bound[lane], net.bound[lane])] * ACTIONS
+    bounds = [(-net.limit[lane], net.limit[lane])] * ACTIONS
     options = {"ftol": 1e-15, "gtol": 1e-10}
     return -minimize(loss(net, lane), start, jac=True, bounds=bounds, options=options).fun
 
@@ -51,9 +52,9 @@ def test_it_ends_at_a_maximum_that_scipy_cannot_improve(bound):
         search(net, 500)
         assert np.abs(net.best).max() == bound
         for lane, best in enumerate(net.best.T):
-            assert net.q[lane] == pytest.approx(-loss(net, lane)(best)[0], abs=1e-12)
-            assert by_scipy(net, lane, best) - net.q[lane] < 1e-8
-            as_high.append(net.q[lane] > by_scipy(net, lane, np.zeros(ACTIONS)) - 1e-8)
+            assert net.best_q[lane] == pytest.approx(-loss(net, lane)(best)[0], abs=1e-12)
+            assert by_scipy(net, lane, best) - net.best_q[lane] < 1e-8
+            as_high.append(net.best_q[lane] > by_scipy(net, lane, np.zeros(ACTIONS)) - 1e-8)
     assert np.mean(as_high) > 0.7  # from the same start, the two may climb different hills
 
 
@@ -92,7 +93,7 @@ def test_without_bounds_the_steps_are_mollers(seed):
     search(net, 6)
     for lane in range(LANES):
         expected = moller(loss(net, lane), np.zeros(ACTIONS), 6)
-        assert net.q[lane] == pytest.approx(-loss(net, lane)(expected)[0], abs=1e-4)
+        assert net.best_q[lane] == pytest.approx(-loss(net, lane)(expected)[0], abs=1e-4)
 
 
 def test_more_iterations_never_lower_q_and_none_leave_the_start():
@@ -101,7 +102,7 @@ def test_more_iterations_never_lower_q_and_none_leave_the_start():
         net = networks(0)
         net.best[:] = 0.25
         search(net, iterations)
-        heights.append(net.q.copy())
+        heights.append(net.best_q.copy())
         assert (net.best == 0.25).all() == (iterations == 0)
     assert (np.diff(heights, axis=0) >= 0).all()
 
@@ -113,11 +114,4 @@ def test_flat_and_overflowed_neighbours_change_nothing():
     search(net, 50)
     np.testing.assert_array_equal(net.best[:, 3:], alone.best[:, 3:])
     assert (net.best[:, 1] == 0).all()
-    assert np.isnan(net.q[2])
-
-
-def test_values_of_listed_actions():
-    net = networks(0)
-    value_choices(net)
-    expected = [[-loss(net, n)(choice[:, n])[0] for n in range(LANES)] for choice in net.choices]
-    np.testing.assert_allclose(net.choice_values, expected, atol=1e-13)
+    assert np.isnan(net.best_q[2])

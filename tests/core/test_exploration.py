@@ -3,33 +3,24 @@
 import numpy as np
 import pytest
 from scipy.special import softmax as boltzmann
+from scipy.stats import kstest
 
-from neuraltd.engine.block import Block, rows
-from neuraltd.engine.compiled import kernel
-from neuraltd.engine.exploration import epsilon_greedy, gaussian, greedy, schedule, softmax
+from neuraltd.core import exploration
+from neuraltd.core.exploration import epsilon_greedy, gaussian, greedy, normal, sample, schedule
 
 DRAWS = 12_000
-VALUES = [1.0, 3.0, 2.5, 3.0]
-
-
-@kernel
-def choose(block, uniforms, level, by_softmax):
-    draws = rows(uniforms, block.values[0])
-    for row in range(len(uniforms)):
-        if by_softmax:
-            draws[row] = softmax(block.values, draws[row], level)
-        else:
-            best, _ = greedy(block.values)
-            draws[row] = epsilon_greedy(best, len(block.values), draws[row], level)
+UNIFORMS = (np.arange(DRAWS) + 0.5) / DRAWS
+VALUES = np.array([1.0, 3.0, 2.5, 3.0])
 
 
 def shares(level, by_softmax, values=VALUES):
     """How often each action is chosen, over an even grid of uniform draws."""
-    block = Block(8, values=(len(values),))
-    block.values[:] = np.array(values)[:, None]
-    chosen = ((np.arange(DRAWS) + 0.5) / DRAWS).reshape(-1, 8)
-    choose(block, chosen, level, by_softmax)
-    return np.bincount(chosen.ravel().astype(int), minlength=len(values)) / DRAWS
+    best, best_value = greedy(values)
+    if by_softmax:
+        chosen = sample(exploration.boltzmann(values, best_value, level), UNIFORMS)
+    else:
+        chosen = epsilon_greedy(best, sample(np.ones(4), UNIFORMS / (level or 1)), UNIFORMS, level)
+    return np.bincount(chosen.astype(int), minlength=len(values)) / DRAWS
 
 
 @pytest.mark.parametrize(
@@ -49,10 +40,13 @@ def test_softmax_follows_the_boltzmann_distribution(temperature, offset):
 
 
 def test_gaussian_noise_scales_with_the_range_and_stays_within_it():
-    noisy = [gaussian(1.0, normal, 0.25, 0.0, 4.0) for normal in (1.0, -1.0, -3.0, 9.0)]
+    noisy = [gaussian(1.0, noise, 0.25, 0.0, 4.0) for noise in (1.0, -1.0, -3.0, 9.0)]
     assert noisy == [1.5, 0.5, 0.0, 4.0]
 
 
-def test_the_level_decays_exponentially_from_one_unless_greedy():
-    np.testing.assert_allclose(schedule(4, 1e-4), [1, 0.1, 0.01, 0.001])
-    assert not schedule(4, 1e-4, "greedy").any()
+def test_the_noise_is_standard_normal():
+    assert kstest(normal(*np.random.default_rng(0).random((2, DRAWS))), "norm").pvalue > 0.05
+
+
+def test_the_level_decays_exponentially_from_one():
+    np.testing.assert_allclose(schedule(np.arange(4), 4, 1e-4), [1, 0.1, 0.01, 0.001])

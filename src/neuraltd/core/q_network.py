@@ -33,8 +33,8 @@ def initial_weights(
     Each of `scale` and `fan_in` is one value, or a pair for the hidden and the output layer.
     """
     fans = inputs + 1, (hidden or inputs) + 1
-    widths = np.repeat(scale / np.where(fan_in, np.sqrt(fans), 1.0), (hidden * fans[0], fans[1]))
-    return widths * rng.uniform(-1.0, 1.0, len(widths))
+    widths = (scale / np.where(fan_in, np.sqrt(fans), 1.0)).repeat((hidden * fans[0], fans[1]))
+    return widths * (2.0 * rng.random(len(widths)) - 1.0)
 
 
 def td_error(reward: Floats, discount: Floats, next_value: Floats, value: Floats) -> Floats:

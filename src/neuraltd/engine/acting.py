@@ -39,7 +39,7 @@ def _searches(net: Block) -> bool:
     return net.learns[0] > 0 or any_lane(~random)
 
 
-@kernel(allocates=False)
+@kernel(inline=True)
 def _pick(table: Field, index: Lanes, out: Field) -> None:
     """In each lane, copy the row of `table` whose number is `index`."""
     for j in range(len(out)):

@@ -1,5 +1,6 @@
 """What an agent is: its rule, network, inputs and policy; and the block in which agents run."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cached_property
@@ -204,5 +205,5 @@ def set_weights(net: Block, lane: int, weights: Floats) -> None:
 
 def weights_of(net: Block, lane: int) -> Floats:
     """One lane's weights as a flat vector, with Q in the units of the rewards."""
-    w = net.w[:, lane] * np.sqrt(net.mean_square[lane] or 1.0)
-    return np.array(w) if net.linear[lane] else np.append(net.v[..., lane], w)
+    w = net.w[:, lane] * math.sqrt(net.mean_square[lane] or 1.0)
+    return np.concatenate([w] if net.linear[lane] else [net.v[..., lane], w], axis=None)

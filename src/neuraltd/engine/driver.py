@@ -227,7 +227,7 @@ class _Group:
             rng.random(out=draws)
             while net.playing[lane]:
                 yield
-                if (used := int(net.drawn[lane])) > len(draws) // 2:
+                if (used := int(net.drawn[lane] * net.playing[lane])) > len(draws) // 2:
                     draws[:-used], net.drawn[lane] = draws[used:], 0
                     rng.random(out=draws[-used:])
                 points, rest = divmod(episodes := int(net.episode[lane]), options.watch_every)
@@ -259,7 +259,8 @@ class _Group:
         net = self.net
         weights, run.results = weights_of(net, lane), self.results[lane].copy()
         run.scaling = net.shift[:, lane].copy(), net.gain[:, lane].copy()
-        if not net.diverged[lane] and np.isfinite(np.append(weights, self.memory[:, lane])).all():
+        finite = np.isfinite(weights).all() and np.isfinite(self.memory[:, lane]).all()
+        if finite and not net.diverged[lane]:
             run.weights = weights
         else:
             run.results[-1] = np.nan

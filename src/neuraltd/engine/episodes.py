@@ -13,6 +13,7 @@ import numpy as np
 from neuraltd.core import exploration, scaling
 from neuraltd.core.q_network import td_error
 from neuraltd.core.types import Floats
+from neuraltd.engine.arrays import element
 from neuraltd.engine.block import Block, Field, rows
 from neuraltd.engine.calls import call
 from neuraltd.engine.compiled import kernel
@@ -28,23 +29,26 @@ SAMPLE_NUMBERS = 5
 
 
 @kernel(inline=True)
+def _read(net: Block, draws: Floats, out: Field) -> None:
+    for lane in range(net.x.shape[1]):
+        out[lane] = element(draws, (lane, int(net.drawn[lane])))
+    net.drawn[:] = net.drawn[:] + net.playing[:]
+
+
+@kernel(inline=True)
 def _draw(net: Block, world: Block, draws: Floats) -> bool:
     """Read a turn's random numbers from each lane's row. True if a row is running out."""
-    continuous, noisy, random = net.continuous[0], net.noisy[0], world.random[0]
-    wanted, last = len(net.action) * (2 if noisy else 1), 0
-    for lane in range(len(draws)):
-        if net.playing[lane]:
-            at = int(net.drawn[lane])
-            net.uniform[lane] = uniform = draws[lane, at]
-            if random:
-                at += 1
-                world.draw[lane] = draws[lane, at]
-            if continuous and (noisy or exploration.explores(uniform, net.level[lane])):
-                for j in range(wanted):
-                    at += 1
-                    net.noise[j, lane] = draws[lane, at]
-            net.drawn[lane], last = at + 1, max(last, at + 1)
-    return last + 2 + len(net.noise) > draws.shape[1]
+    _read(net, draws, net.uniform)
+    if world.random[0]:
+        _read(net, draws, world.draw)
+    for lane in range(len(draws) if net.continuous[0] else 0):
+        noisy, at = net.noisy[0], int(net.drawn[lane])
+        if net.playing[lane] and (noisy or exploration.explores(net.uniform[lane], net.level[lane])):
+            wanted = len(net.action) * (2 if noisy else 1)
+            for j in range(wanted):
+                net.noise[j, lane] = element(draws, (lane, at + j))
+            net.drawn[lane] = at + wanted
+    return any_lane(net.drawn[:] + (2 + len(net.noise)) > draws.shape[1])
 
 
 @kernel(inline=True)

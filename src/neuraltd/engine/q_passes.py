@@ -49,7 +49,7 @@ def product(v: Field, offset: int, x: Field, count: int, start: Field, out: Fiel
         out[a], out[b], out[c], out[d] = sum_a, sum_b, sum_c, sum_d
 
 
-@kernel(allocates=False)
+@kernel(inline=True)
 def state_share(net: Block, x: Field) -> None:
     """Fill `share` with the part of xᵀv that comes from the state in x and from the bias."""
     for m in range(len(net.v)):
@@ -57,15 +57,18 @@ def state_share(net: Block, x: Field) -> None:
     product(net.v, 0, x, state_inputs(net), net.share, net.share)
 
 
-@kernel(allocates=False)
+@kernel(inline=True)
 def action_value(net: Block, action: Field, z: Field) -> Lanes:
     """Q of one action in the state that gave `share`. Leaves the hidden outputs in `z`."""
     product(net.v, state_inputs(net), action, len(action), net.share, z)
-    q, linear = net.w[len(z)] * net.bias[:], net.linear[0] > 0
+    q = net.w[len(z)] * net.bias[:]
+    if net.linear[0]:
+        for m in range(len(z)):
+            q = q + net.w[m] * z[m]
+        return q
     for m in range(len(z)):
-        if not linear:
-            z[m] = np.tanh(z[m])
-        q = q + net.w[m] * z[m]
+        z[m] = unit = np.tanh(z[m])
+        q = q + net.w[m] * unit
     return q
 
 
