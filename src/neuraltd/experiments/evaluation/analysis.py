@@ -174,9 +174,21 @@ def episode_length_at_equal_iterations(data: xr.Dataset) -> Iterator[Estimate]:
     return _each(data, "iterations", _length)
 
 
+@_cartpole_summary("mean episode length in each run's best test, at equal arithmetic")
+def best_episode_length(data: xr.Dataset) -> Iterator[Estimate]:
+    def measure(runs: xr.Dataset) -> Estimate:
+        return mean(runs.episode_length.max("sweep"), diverged=runs.cartpole_diverged)
+
+    return _each(data, "arithmetic", measure)
+
+
+def _full(name: str) -> bool:
+    return name.endswith("_full") or name == "levenberg_marquardt"
+
+
 def _style(name: str, diverged: xr.DataArray) -> dict:
     text = figures.with_diverged(figures.label(name), diverged.sel(algorithm=name))
-    dashes = "--" if name.endswith("_full") or name == "levenberg_marquardt" else "-"
+    dashes = "--" if _full(name) else "-"
     return {"color": figures.colour(name), "label": text, "linestyle": dashes}
 
 
@@ -209,20 +221,26 @@ def evaluation_off_policy(data: xr.Dataset) -> Figure:
 
 @figure(
     "Policy iteration on cartpole",
-    shows="The length of the greedy policy's episodes, as means over seeds with 95% bands. A "
-    "diverged run scores 0. Every sweep gives each method the same iterations in the first panel, "
-    "and the same multiply-adds in the second. Dashed lines are the built-in methods that keep the "
-    "target's gradient.",
-    alt="Two panels with the episode length against the sweep, with a line for each method.",
+    shows="The length of the greedy policy's episodes, averaged over the preceding tenth of the "
+    "sweeps, as means over seeds with 95% bands. A diverged run scores 0. Every sweep gives each "
+    "method the same iterations, or the same multiply-adds. The built-in methods that keep the "
+    "target's gradient are dashed, and have panels of their own.",
+    alt="Four panels with the episode length against the sweep, with a line for each method.",
 )
 def evaluation_cartpole(data: xr.Dataset) -> Figure:
-    drawing, (row,) = figures.panels(1, 2, height=3.2, sharey=True)
-    for axes, budget in zip(row, data.budget.values, strict=True):
+    drawing, grid = figures.panels(2, 2, height=2.3, narrow=2, sharex=True, sharey=True)
+    window = max(1, data.sweep.size // 10)
+    smoothed = data.episode_length.rolling(sweep=window, min_periods=1).mean()
+    for column, budget in enumerate(data.budget.values):
         for name in data.algorithm.values:
-            lengths = data.episode_length.sel(budget=budget, algorithm=name)
+            axes, lengths = (
+                grid[int(_full(name)), column],
+                smoothed.sel(budget=budget, algorithm=name),
+            )
             figures.curve(axes, data.sweep, lengths, **_style(name, data.cartpole_diverged))
-        axes.set(title=f"Equal {budget}", xlabel="Sweep", ylabel="Episode length")
-        axes.set_xlim(0, int(data.sweep[-1]))
-    row[0].set_ylim(bottom=0)
+        grid[0, column].set(title=f"Equal {budget}")
+        grid[1, column].set(xlabel="Sweep", xlim=(0, int(data.sweep[-1])))
+    for axes in grid[:, 0]:
+        axes.set(ylabel="Episode length", ylim=(0, 1.03 * float(data.episode_length.max())))
     figures.shared_legend(drawing, 3)
     return drawing
