@@ -56,7 +56,7 @@ def conclusion(conditions: list[Record], limit: str = "") -> str:
         ends = [f(conditions, key=lambda c: c["estimate"] or 0)["plain"] for f in (min, max)]
         where = f" in all {len(conditions)} conditions" * (len(conditions) > 1)
         where = where.replace("all 2 ", "both ")
-        values = span(*ends) if ends[0] != ends[1] else ends[0]
+        values = span(*ends)
         clauses = [f"{next(iter(groups))}{where}: {values}" + f", against {limit}" * bool(limit)]
     else:
         parts = {w: [c["label"].split(", ") for c in group] for w, group in groups.items()}

@@ -74,8 +74,10 @@ def difference(name: str = "", more: str = "more", less: str = "less") -> Callab
 
 def span(low: str, high: str) -> str:
     """Two values in words as one range, such as "9 to 11 times lower"."""
+    if low == high:
+        return low
     first, second = (
-        re.fullmatch(r"(\D* |)(\d[\d,]*(?:\.\d+)?)( [a-z].*|)", end) for end in (low, high)
+        re.fullmatch(r"(\D* |)(\d[\d,]*(?:\.\d+)?)(%?(?: [a-z].*)?)", end) for end in (low, high)
     )
     if first and second and first.group(1, 3) == second.group(1, 3):
         ends = sorted([first[2], second[2]], key=lambda end: float(end.replace(",", "")))
