@@ -205,6 +205,19 @@ def sensitivity(*experiments: str) -> str:
     return "\n".join(tables)
 
 
+def readings(name: str) -> str:
+    """One claim under each reading of a small study."""
+    curve = next((c for c in study()["claims"] if c["id"] == name and c["points"]), None)
+    if curve is None:
+        raise UserError(f"the summary does not list the readings of {name}")
+    rows = [
+        (*p["choices"].values(), with_interval(p), wording.verdict_of(curve | p))
+        for p in curve["points"]
+    ]
+    choices = [f"`{choice}`" for choice in curve["points"][0]["choices"]]
+    return table([*choices, "Estimate (95% interval)", "Verdict"], rows)
+
+
 def rankings() -> str:
     rows = [
         (r["statement"], r["verdict"], "{} ({} to {})".format(*map(number, numbers)))
@@ -237,7 +250,7 @@ def settings() -> str:
 
 
 BLOCKS: list[Callable[..., str]] = [verdicts, claims, summaries, conditions, causes, fragile]
-BLOCKS += [sensitivity, rankings, misprints, settings]
+BLOCKS += [sensitivity, readings, rankings, misprints, settings]
 INLINE: dict[str, Callable[[str, str], str]] = {
     "value": lambda name, label: condition_of(name, label)["plain"],
     "interval": lambda name, label: with_interval(condition_of(name, label)),

@@ -15,6 +15,7 @@ from neuraltd.sensitivity.plot import specification_curve
 from neuraltd.sensitivity.study import points
 from neuraltd.storage import save
 
+MOST_LISTED = 16
 COLUMNS = {
     "claim": "claim id",
     "study": "study",
@@ -60,6 +61,13 @@ def _dataset(curves: list[Record]) -> xr.Dataset:
     return xr.Dataset(columns, coords={"point": index})
 
 
+def _brief(curve: Record) -> Record:
+    """A curve for the summary, which lists its readings in words only if they are few."""
+    listed = curve["points"] if curve["readings"] <= MOST_LISTED else []
+    kept = "choices", "plain", "plain_interval", "verdict"
+    return curve | {"points": [{key: point[key] for key in kept} for point in listed]}
+
+
 def _picture(curve: Record, folder: Path) -> Record:
     png = folder / "sensitivity" / f"{curve['id']}.png"
     save_figure(partial(specification_curve, curve), png, phone=False)
@@ -88,8 +96,7 @@ def main(
         "rankings": [study["ranking"] for study in results if study["ranking"]],
     }
     save(_dataset(found).assign_attrs(stamp, settings=json.dumps(studies)), dataset)
-    brief = [{key: value for key, value in c.items() if key != "points"} for c in found]
-    write_json(summary, facts | {"claims": brief})
+    write_json(summary, facts | {"claims": [_brief(curve) for curve in found]})
     pictures = {curve["id"]: _picture(curve, Path(page).parent) for curve in found}
     context = {"curves": found, "pictures": pictures, "studies": studies, "changes": changes}
     write_page("sensitivity.html", page, **facts, **context)
