@@ -7,137 +7,102 @@ experiments: all
 figure_width: 7
 
 two_state:
-  seeds: 100 # paper
-  batch: 100 # ours
-  episodes: 1500 # paper
-  steps: 100 # paper
-  discount: 0.9 # paper
-  hidden: 20 # paper
-  alpha_v: 0.0001 # paper
-  alpha_w: 0.0001 # paper
-  exploration: epsilon_greedy # paper
-  final_exploration: 0.01 # paper
-  initial_weights: 0.1 # ours
-  coding: one_two # ours
-  biases: true # ours
-  projection: unit # ours
-  cross_block: false # paper
-  next_action: greedy # ours
-  start: random # ours
-  updates: every_step # ours
-  beta_v: 0.01 # paper
-  beta_w: 0.001 # paper
-  linear_alpha: 0.0001 # paper
-  linear_beta: 0.01 # paper
-  linear_features: inputs # ours
-  methods: [linear_greedy_gq, td, greedy_gq, linear_greedy_gq_wide, td_wide, greedy_gq_wide, tabular_greedy_gq, td_large_step, td_centred_inputs, maei_large_step] # ours
-  wide_initial_weights: 0.5 # ours
-  large_step: 0.01 # tuned
+  seeds: 100
+  batch: 100
+  episodes: 1500
+  steps: 100
+  discount: 0.9
+  hidden: 20
+  alpha_v: 0.0001
+  alpha_w: 0.0001
+  exploration: epsilon_greedy
+  final_exploration: 0.01
+  initial_weights: 0.1
+  coding: one_two
+  biases: true
+  projection: unit
+  cross_block: false
+  next_action: greedy
+  start: random
+  updates: every_step
+  beta_v: 0.01
+  beta_w: 0.001
+  linear_alpha: 0.0001
+  linear_beta: 0.01
+  linear_features: inputs
+  methods:
+    - linear_greedy_gq
+    - td
+    - greedy_gq
+    - linear_greedy_gq_wide
+    - td_wide
+    - greedy_gq_wide
+    - linear_greedy_gq_centred_inputs
+    - td_centred_inputs
+    - greedy_gq_centred_inputs
+    - tabular_greedy_gq
+    - td_large_step
+    - maei_large_step
+  wide_initial_weights: 0.5
+  large_step: 0.01
 
 beta_grid:
-  seeds: 10 # paper
-  batch: 10 # ours
-  episodes: 1500 # paper
-  steps: 100 # paper
-  discount: 0.9 # paper
-  hidden: 20 # paper
-  alpha_v: 0.0001 # paper
-  alpha_w: 0.0001 # paper
-  exploration: epsilon_greedy # paper
-  final_exploration: 0.01 # paper
-  initial_weights: 0.1 # ours
-  coding: one_two # ours
-  biases: true # ours
-  projection: unit # ours
-  cross_block: false # paper
-  next_action: greedy # ours
-  start: random # ours
-  updates: every_step # ours
-  beta_v: [0, 0.0001, 0.001, 0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99, 1] # paper
-  beta_w: [0, 0.0001, 0.001, 0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99, 1] # paper
+  follows: two_state
+  seeds: 10
+  batch: 10
+  beta_v: [0, 0.0001, 0.001, 0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99, 1]
+  beta_w: [0, 0.0001, 0.001, 0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99, 1]
 
 correction_trace:
-  seeds: 20 # ours
-  batch: 20 # ours
-  episodes: 1500 # paper
-  steps: 100 # paper
-  discount: 0.9 # paper
-  hidden: 20 # paper
-  alpha_v: 0.0001 # paper
-  alpha_w: 0.0001 # paper
-  exploration: epsilon_greedy # paper
-  final_exploration: 0.01 # paper
-  initial_weights: 0.1 # ours
-  coding: one_two # ours
-  biases: true # ours
-  projection: unit # ours
-  cross_block: false # paper
-  next_action: greedy # ours
-  start: random # ours
-  updates: every_step # ours
-  beta_v: 1 # paper
-  beta_w: 0.01 # paper
+  follows: two_state
+  seeds: 96
+  batch: 96
+  beta_v: 1
+  beta_w: 0.01
 
 two_state_diagnosis:
-  seeds: 128 # ours
-  batch: 64 # ours
-  episodes: 1500 # paper
-  steps: 100 # paper
-  discount: 0.9 # paper
-  hidden: 20 # paper
-  alpha_v: 0.0001 # paper
-  alpha_w: 0.0001 # paper
-  exploration: epsilon_greedy # paper
-  final_exploration: 0.01 # paper
-  initial_weights: 0.1 # ours
-  coding: one_two # ours
-  biases: true # ours
-  projection: unit # ours
-  cross_block: false # paper
-  next_action: greedy # ours
-  start: random # ours
-  updates: every_step # ours
-  beta_v: 0.01 # paper
-  beta_w: 0.001 # paper
-  linear_alpha: 0.0001 # paper
-  linear_beta: 0.01 # paper
-  linear_features: inputs # ours
-  alphas: [0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03] # ours
-  large_beta_v: 1 # ours
-  our_projection: layer # tuned
-  our_alpha: 0.003 # tuned
-  trace_every: 25 # ours
-  episodes_per_point: 10 # ours
+  follows: two_state
+  seeds: 96
+  batch: 48
+  alphas: [0.0003, 0.001, 0.01, 0.03]
+  large_beta_v: 1
+  nearest_rule: diagonal_h
+  our_projection: layer
+  our_alpha: 0.003
+  trace_every: 25
+  episodes_per_point: 10
 
 octopus:
-  seeds: 32  # ours
-  batch: 8  # ours
-  episodes: 500  # paper
-  max_steps: 1000  # paper
-  goal: [4, 3]  # paper
-  late_episodes: 50  # ours
-  methods: [greedy_gq, td, untrained, random]  # ours
-  actions: [continuous, discrete]  # paper
-  alpha: [0.0001, 0.0001]  # paper
-  beta: [0.1, 0.0001]  # paper
-  discount: 0.99  # ours
-  hidden: 20  # ours
-  init_scales: [0.1, 0.5]  # tuned
-  fan_in: false  # ours
-  biases: true  # ours
-  inputs: scaled  # ours
-  action_set: muscles  # ours
-  search_iterations: 10  # ours
-  search_bounds: projected  # ours
-  search_start: mid_range  # ours
-  continuous_exploration: epsilon_greedy  # paper
-  discrete_exploration: epsilon_greedy  # paper
-  final_exploration: 0.01  # paper
-  projection: unit  # ours
-  cross_block: false  # paper
-  next_action: greedy  # ours
-  updates: every_step  # ours
-  frames: 60  # ours
+  seeds: 40
+  batch: 4
+  episodes: 500
+  max_steps: 1000
+  goal: [4, 3]
+  late_episodes: 50
+  methods: [greedy_gq, td, untrained, random]
+  actions: [continuous, discrete, discrete_matched]
+  action_set: muscles
+  matched_action_set: [0, 1, 2, 3, 5, 6]
+  random_episodes: 2
+  alpha: [0.0001, 0.0001]
+  beta: [0.1, 0.0001]
+  discount: 0.99
+  hidden: 20
+  init_scales: [0.1, 0.5]
+  fan_in: false
+  biases: true
+  inputs: scaled
+  search_iterations: 10
+  search_bounds: projected
+  search_start: mid_range
+  continuous_exploration: epsilon_greedy
+  discrete_exploration: epsilon_greedy
+  final_exploration: 0.01
+  projection: unit
+  cross_block: false
+  next_action: greedy
+  updates: every_step
+  frames: 60
 
 baird:
   seeds: 400

@@ -11,6 +11,7 @@ import xarray as xr
 from matplotlib.axes import Axes
 
 from neuraltd.analysis.figures import curve, with_diverged
+from neuraltd.analysis.numbers import difference, number
 from neuraltd.analysis.statistics import Estimate, mean
 from neuraltd.storage import settings_of
 
@@ -22,11 +23,18 @@ SOLVED_REASON = (
 )
 LATE_RETURN = "mean return per 100 steps over the last fifteenth of the episodes"
 RETURN_AXIS = "Return per 100 steps"
+SMALL_STEP = "two_state_diagnosis.step_is_too_small"  # the cause that the failures here share
+gain = difference("in return", "higher", "lower")
+
+
+def a_return(score: float) -> str:
+    """A score in words."""
+    return f"a return of {number(score)}"
 
 
 def scores(data: xr.Dataset, prefix: str = "") -> xr.DataArray:
-    """Each episode's score, which is the worst possible from a run's overflow onward."""
-    return (data[f"{prefix}episode_return"] * (100 / settings_of(data)["steps"])).fillna(WORST)
+    """Each episode's score."""
+    return data[f"{prefix}episode_return"] * (100 / settings_of(data)["steps"])
 
 
 def window(curves: xr.DataArray) -> int:
@@ -49,6 +57,11 @@ def mean_late_score(data: xr.Dataset, prefix: str = "") -> Estimate:
     return mean(late_score(data, prefix), diverged=data[f"{prefix}diverged"])
 
 
+def area(data: xr.Dataset) -> xr.DataArray:
+    """The area under each run's curve, as a mean score. A diverged run gets the worst."""
+    return scores(data).mean("episode").where(~data.diverged, WORST)
+
+
 def smoothed(curves: xr.DataArray, width: int = 0) -> xr.DataArray:
     """The mean of the `width` episodes (by default, the window) up to each; fewer at the start."""
     curves = curves.transpose(..., "episode")
@@ -60,23 +73,11 @@ def smoothed(curves: xr.DataArray, width: int = 0) -> xr.DataArray:
 def mark_levels(axes: Axes) -> None:
     """Set up an axis of scores, with lines at the optimum and at chance."""
     for level in (OPTIMUM, CHANCE):
-        axes.axhline(level, color="0.35", linestyle=":", linewidth=1)
-    ticks = {100: "100", 125: "125", 150: "chance 150", 175: "175", 200: "optimum 200"}
-    axes.set_yticks(list(ticks), list(ticks.values()))
-    axes.set_ylim(WORST - 3, OPTIMUM + 5)
-
-
-def counted(name: str, diverged: xr.DataArray) -> str:
-    """`name`, with any diverged runs counted on a second line."""
-    return name + with_diverged("", diverged).replace(" (", "\n(")
+        axes.axhline(level, color="0.35", linestyle=":", linewidth=0.8)
+    axes.set(yticks=np.linspace(WORST, OPTIMUM, 5), ylim=(WORST - 3, OPTIMUM + 5))
 
 
 def learning_curve(axes: Axes, runs: xr.Dataset, name: str, **line: Any) -> None:
     """One condition's smoothed mean score, labelled with its diverged runs."""
-    label = counted(name, runs.diverged)
+    label = with_diverged(name, runs.diverged)
     curve(axes, runs.episode, smoothed(scores(runs)), label=label, **line)
-
-
-def describe_weights(scale: float | str) -> str:
-    """The value of an `initial_weights` setting, in words."""
-    return "fan-in initial weights" if scale == "fan_in" else f"initial weights U(±{scale:g})"

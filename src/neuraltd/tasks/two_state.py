@@ -1,30 +1,23 @@
-"""The settings and the dataset layout that the experiments on the two-state model share."""
+"""The settings that the experiments on the two-state model share, and how they are trained."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import fields, replace
 from typing import Annotated, Any, Literal
 
 import numpy as np
 import xarray as xr
 from pydantic import Field, ValidationError, WrapValidator
 
-from neuraltd.engine.block import LANES
-from neuraltd.engine.exploration import DiscreteExploration
-from neuraltd.engine.greedy_gq import Projection, Rule
-from neuraltd.engine.term_sizes import TERMS
+from neuraltd.core.exploration import DiscreteExploration
+from neuraltd.core.rules import Projection
+from neuraltd.engine.agent import Agent, Task, agent_for
+from neuraltd.engine.driver import train
 from neuraltd.seeds import Seeds
 from neuraltd.settings import Count, Discount, Number, Positive, Rate, Section, Units, ours, paper
-from neuraltd.tasks.two_state_training import (
-    Agent,
-    Coding,
-    NextAction,
-    Runs,
-    Start,
-    Training,
-    Updates,
-)
+from neuraltd.tasks.q_runs import as_dataset
 
-SHORT_PROBE = {"episodes": 3, "steps": 10, "alpha_v": 0.01, "alpha_w": 0.01}
+Coding = Literal["one_two", "zero_one", "plus_minus"]
+CODES = {"one_two": (1.0, 2.0), "zero_one": (0.0, 1.0), "plus_minus": (-1.0, 1.0)}
+STARTS = {"random": None, "state_1": (1.0,), "state_2": (2.0,)}
 
 
 def _scale_or_fan_in(value: object, validate: Callable[[object], object]) -> object:
@@ -35,6 +28,17 @@ def _scale_or_fan_in(value: object, validate: Callable[[object], object]) -> obj
 
 
 InitialWeights = Annotated[Positive | Literal["fan_in"], WrapValidator(_scale_or_fan_in)]
+
+
+def coded(coding: Coding) -> dict[str, Any]:
+    """The fields of an Agent that turn the states and actions 1 and 2 into its inputs."""
+    one, two = CODES[coding]
+    return {"shift": 1 - one / (two - one), "gain": two - one, "choices": [[one], [two]]}
+
+
+def starting_from(weights: float | Literal["fan_in"]) -> dict[str, Any]:
+    """The fields of an Agent that stand for a value of `initial_weights`."""
+    return {"init_scale": 1.0 if weights == "fan_in" else weights, "fan_in": weights == "fan_in"}
 
 
 class TwoStateSection(Section):
@@ -57,30 +61,43 @@ class TwoStateSection(Section):
     biases: bool = ours("whether each layer has a bias")
     projection: Projection = ours("whether φᵀg is taken per hidden unit, per layer or globally")
     cross_block: bool = paper("whether h keeps the Hessian's hidden-output block")
-    next_action: NextAction = ours("whether a′ is the greedy action or the one taken")
-    start: Start = ours("the state in which an episode starts")
-    updates: Updates = ours("whether weights are updated at every step or after each episode")
+    next_action: Literal["greedy", "taken"] = ours("whether a′ is the greedy or the taken action")
+    start: Literal["random", "state_1", "state_2"] = ours("the state in which an episode starts")
+    updates: Literal["every_step", "after_episode"] = ours(
+        "whether weights are updated at every step or after each episode"
+    )
 
-    def training(self) -> Training:
-        """The part that all conditions share."""
-        return Training(**{field.name: getattr(self, field.name) for field in fields(Training)})
+    def agent(self, rule: str | None, parameters: Mapping[str, Any], **changes: Any) -> Agent:
+        """A learner under this reading. `changes` replace fields of the Agent."""
+        shared = "hidden biases projection cross_block next_action updates exploration"
+        fields = {name: getattr(self, name) for name in [*shared.split(), "final_exploration"]}
+        fields |= coded(self.coding) | starting_from(self.initial_weights) | changes
+        return agent_for(rule, parameters, **fields)
 
-    def network(self, beta_v: float = 0.0, beta_w: float = 0.0, **changes: Any) -> Agent:
-        """Algorithm 1 under this reading, or TD without β. `changes` replace fields of its Rule."""
-        reading = self.projection, self.cross_block, self.biases
-        rule = replace(Rule(self.alpha_v, self.alpha_w, beta_v, beta_w, *reading), **changes)
-        return Agent(rule, self.initial_weights, coding=self.coding)
+    def greedy_gq(self, beta_v: float, beta_w: float) -> Agent:
+        """Algorithm 1 with these step sizes for g."""
+        alpha = self.alpha_v, self.alpha_w
+        return self.agent("greedy_gq", {"alpha": alpha, "beta": (beta_v, beta_w)})
 
-    def linear(self, alpha: float, beta: float, tabular: bool = False) -> Agent:
-        """Linear Greedy-GQ on the inputs, or on one indicator for each state and action."""
-        agent = self.network(beta_w=beta, alpha_w=alpha, biases=self.biases and not tabular)
-        return replace(agent, model="tabular" if tabular else "linear")
+    def trained(
+        self,
+        agents: Sequence[Agent],
+        seeds: Seeds,
+        grid: Mapping[str, tuple[Sequence[Any], str]],
+        terms: Sequence[str] = (),
+        trace_every: int = 1,
+    ) -> xr.Dataset:
+        """Train agents that fill `grid`, which gives each dimension's labels and long name.
 
-    def megabytes(self, conditions: int, traced: bool = False) -> float:
-        """One seed's random draws, curves and weights, and the scratch space of a block."""
-        curves = 2 * conditions * self.episodes * (1 + traced * len(TERMS))
-        scratch = LANES * (7 * self.steps + self.episodes * (1 + len(TERMS)))
-        return 8e-6 * (self.episodes * self.steps + curves + 4 * conditions * self.hidden + scratch)
+        From its divergence on, a run earns the lower reward at every step, its hidden units count
+        as saturated, and its other `terms` are infinite.
+        """
+        task = Task("two_state", self.episodes, self.steps, self.discount, start=STARTS[self.start])
+        runs = train(task, agents, seeds, terms=terms, trace_every=trace_every)
+        data = as_dataset(runs, seeds, grid, worst=self.steps).drop_vars(["steps", "terminated"])
+        for term in terms:
+            data[term] = data[term].fillna(1.0 if term == "saturation" else np.inf)
+        return data
 
 
 class PaperMethods(TwoStateSection):
@@ -90,49 +107,19 @@ class PaperMethods(TwoStateSection):
     beta_w: Rate = paper("the output layer's correction step size β_w")
     linear_alpha: Rate = paper("linear Greedy-GQ's α")
     linear_beta: Rate = paper("linear Greedy-GQ's β")
-    linear_features: Literal["inputs", "tabular"] = ours("linear Greedy-GQ's features")
+    linear_features: Literal["inputs", "tabular"] = paper(
+        "linear Greedy-GQ's features, which in the paper cannot fit the optimal values"
+    )
 
-    def greedy_gq(self, **changes: Any) -> Agent:
-        """Nonlinear Greedy-GQ as in Fig. 3, but for `changes` to its Rule."""
-        return self.network(**({"beta_v": self.beta_v, "beta_w": self.beta_w} | changes))
+    def step_sizes(self, linear: bool = False) -> dict[str, Any]:
+        """α and β for the linear method, or for a network's hidden and output layers."""
+        if linear:
+            return {"alpha": self.linear_alpha, "beta": self.linear_beta}
+        return {"alpha": (self.alpha_v, self.alpha_w), "beta": (self.beta_v, self.beta_w)}
 
-    def paper_methods(self) -> dict[str, Agent]:
-        """The three methods by name."""
-        tabular = self.linear_features == "tabular"
-        return {
-            "linear_greedy_gq": self.linear(self.linear_alpha, self.linear_beta, tabular),
-            "td": self.network(),
-            "greedy_gq": self.greedy_gq(),
-        }
-
-
-def as_dataset(
-    runs: Runs,
-    seeds: Seeds,
-    conditions: Mapping[str, tuple[Sequence[Any], str]],
-    terms: Sequence[str] = (),
-) -> xr.Dataset:
-    """Label runs whose agents fill the grid `conditions`: dimension -> (labels, long name)."""
-    dims = (*conditions, "seed")
-    grid = [len(labels) for labels, _ in conditions.values()]
-
-    def variable(values: np.ndarray, long_name: str, *last: str) -> tuple[Any, ...]:
-        return (*dims, *last), values.reshape(*grid, *values.shape[1:]), {"long_name": long_name}
-
-    variables = {
-        "episode_return": variable(runs.returns, "sum of rewards in an episode", "episode"),
-        "weights": variable(
-            runs.weights, "final weights: v by hidden unit, then w, each bias last", "weight"
-        ),
-        "diverged": variable(runs.diverged, "whether the run overflowed"),
-    }
-    for term in terms:
-        values = runs.terms[:, :, list(TERMS).index(term)]
-        variables[term] = variable(values, f"{TERMS[term]}, mean over an episode", "episode")
-    axes = {
-        **conditions,
-        "seed": (seeds.indices, "seed"),
-        "episode": (range(1, runs.returns.shape[-1] + 1), "episode"),
-    }
-    coords = {dim: (dim, list(labels), {"long_name": name}) for dim, (labels, name) in axes.items()}
-    return xr.Dataset(variables, coords)
+    def linear(self, tabular: bool = False) -> dict[str, Any]:
+        """The fields of an Agent that is linear in the inputs, or in a table's indicators."""
+        if tabular or self.linear_features == "tabular":
+            indicators = np.eye(4).reshape(2, 2, 4)
+            return {"hidden": 0, "biases": False, "features": indicators, "first_state": 1}
+        return {"hidden": 0}

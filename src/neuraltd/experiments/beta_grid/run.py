@@ -4,10 +4,7 @@ import xarray as xr
 
 from neuraltd.seeds import Seeds
 from neuraltd.settings import Rate, SeedCount, Values, paper
-from neuraltd.tasks.two_state import SHORT_PROBE, TwoStateSection, as_dataset
-from neuraltd.tasks.two_state_training import train
-
-PROBE = SHORT_PROBE | {"beta_v": [0, 0.5], "beta_w": [0, 0.1]}
+from neuraltd.tasks.two_state import TwoStateSection
 
 
 class Settings(TwoStateSection):
@@ -20,14 +17,9 @@ class Settings(TwoStateSection):
 
 def run(settings: Settings, seeds: Seeds) -> xr.Dataset:
     """Every pair's return in each episode."""
-    agents = [settings.network(v, w) for v in settings.beta_v for w in settings.beta_w]
+    agents = [settings.greedy_gq(v, w) for v in settings.beta_v for w in settings.beta_w]
     grid = {
         "beta_v": (settings.beta_v, "β_v, hidden layer"),
         "beta_w": (settings.beta_w, "β_w, output layer"),
     }
-    return as_dataset(train(agents, settings.training(), seeds), seeds, grid)
-
-
-def megabytes(settings: Settings) -> float:
-    """One seed's arrays."""
-    return settings.megabytes(len(settings.beta_v) * len(settings.beta_w))
+    return settings.trained(agents, seeds, grid)

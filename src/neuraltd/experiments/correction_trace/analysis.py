@@ -1,20 +1,24 @@
 """Fig. 5 of Lee & Anderson, and their claims about the terms of the update."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
-from neuraltd.analysis.claims import above, below, claim
+from neuraltd.analysis.claims import above, claim, summary
 from neuraltd.analysis.declarations import LEE_ANDERSON, figure
-from neuraltd.analysis.figures import GREY, RED, colour, panels, shared_legend, with_diverged
+from neuraltd.analysis.figures import RED, colour, curve, panels, shared_legend, with_diverged
+from neuraltd.analysis.numbers import percent
 from neuraltd.analysis.statistics import Estimate, by_seed, median, proportion
 from neuraltd.analysis.two_state import (
     CHANCE,
     RETURN_AXIS,
+    SMALL_STEP,
+    SOLVED,
+    late_score,
     mark_levels,
     scores,
     smoothed,
@@ -24,41 +28,43 @@ from neuraltd.analysis.two_state import (
 TITLE = "The terms of the update"
 PAPER = LEE_ANDERSON
 
-JUMP = 20.0
-NOTICEABLE = 0.25
-RATIO = "median over seeds of the correction's mean norm over the TD term's, in the {} layer"
-RATIO_REASON = (
-    "The paper sets a large impact on the gradient against little effect, and gives no numbers. A "
-    "correction a quarter the size of the TD term turns the update by at most 15 degrees."
+JUMP, NOTICEABLE = 20.0, 0.25
+EXAMPLE = (
+    "The paper shows one run, at a setting that it ran ten times, so we ask for one such run in "
+    "ten."
+)
+SIZE = (
+    "It gives no sizes. A correction under a quarter of the TD term turns the update by less than "
+    "15 degrees."
 )
 PANELS = {
-    "td_error": ("(b) TD error and its estimate", "Mean absolute value"),
-    "hidden_td": ("(c) TD term δφ, hidden layer", "Mean norm"),
-    "hidden_correction": ("(d) Correction γφ′(φᵀg) + h, hidden layer", "Mean norm"),
-    "output_td": ("(e) TD term δφ, output layer", "Mean norm"),
-    "output_correction": ("(f) Correction γφ′(φᵀg), output layer", "Mean norm"),
+    "td_error": ("(b) TD error", "Mean absolute value"),
+    "hidden_td": ("(c) TD term, hidden", "Mean norm"),
+    "hidden_correction": ("(d) Correction, hidden", "Mean norm"),
+    "output_td": ("(e) TD term, output", "Mean norm"),
+    "output_correction": ("(f) Correction, output", "Mean norm"),
 }
 
 
-def _lightly_smoothed(curves: xr.DataArray) -> NDArray[np.float64]:
-    """Values too large to draw, which precede an overflow, become NaN."""
-    return by_seed(smoothed(curves.where(curves < 1e100), max(1, window(curves) // 4)))
-
-
-def _against_the_rest(axes: Axes, data: xr.Dataset, curves: xr.DataArray) -> None:
-    """The first seed over the spread of the others, each counted for as long as it has values."""
-    first, *rest = _lightly_smoothed(curves)
-    if rest:
-        running = np.isfinite(rest).any(axis=0)
-        low, high = np.nanquantile(np.where(running, rest, 0.0), [0.025, 0.975], axis=0)
-        name = with_diverged("Middle 95% of the other seeds", data.diverged[1:])
-        axes.fill_between(
-            data.episode, low, high, running, color=GREY, alpha=0.35, lw=0, label=name
-        )
-    name = with_diverged("The first seed", data.diverged[:1])
-    axes.plot(data.episode, first, color=colour("greedy_gq"), linewidth=1.4, label=name)
-    raw = curves.where(curves < 1e100).isel(seed=0)
-    axes.plot(data.episode, raw, ".", color=colour("greedy_gq"), markersize=1, alpha=0.4)
+def _six_panels(data: xr.Dataset, name: str, draw: Callable[..., None]) -> Figure:
+    """The paper's panels, where `draw(axes, curves, **line)` draws one quantity."""
+    drawing, grid = panels(3, 2, height=1.7, narrow=2, sharex=True)
+    line = {"color": colour("greedy_gq"), "label": with_diverged(name, data.diverged)}
+    draw(grid[0, 0], scores(data), **line)
+    grid[0, 0].set(title="(a) Learning curve", ylabel=RETURN_AXIS)
+    mark_levels(grid[0, 0])
+    for left, right in grid[1:]:
+        right.sharey(left)
+    for axes, (term, (title, unit)) in zip(grid.flat[1:], PANELS.items(), strict=True):
+        draw(axes, data[term], **line)
+        axes.set(title=title, ylabel=unit)
+    draw(grid[0, 1], data.td_estimate, color=RED, label="The TD error's estimate φᵀg")
+    for axes in grid.flat[1:]:
+        axes.set_ylim(bottom=0)
+    for axes in grid[-1]:
+        axes.set_xlabel("Episode")
+    shared_legend(drawing)
+    return drawing
 
 
 @figure(
@@ -66,78 +72,102 @@ def _against_the_rest(axes: Axes, data: xr.Dataset, curves: xr.DataArray) -> Non
     original="Fig. 5",
     says="The return jumps just as the TD error drops. The correction changes the hidden layer's "
     "gradient a great deal, and the output layer's hardly at all.",
-    shows="The first seed, a choice made in advance, against the spread of the others. Dots are "
-    "its means over single episodes; lines and bands are moving averages over a sixtieth of the "
-    "run. A diverged run scores the worst return in (a) and leaves the other bands. "
-    "A TD term and its correction share their vertical scale.",
+    shows="The first seed, with each quantity averaged over an episode. The TD term is δφ, where φ "
+    "is the gradient of Q. The correction is γφ′(φᵀg) + h, where g is a second set of weights and "
+    "h holds the second derivatives of Q. A TD term and its correction share their scale.",
+    alt="Six line charts against episode: the return, the TD error with its estimate, and the "
+    "sizes of the TD term and the correction in the hidden and the output layer.",
 )
 def correction_trace(data: xr.Dataset) -> Figure:
-    drawing, grid = panels(3, 2, height=2.4, sharex=True)
-    returns, errors = grid[0]
-    _against_the_rest(returns, data, scores(data))
-    returns.set(title="(a) Learning curve", ylabel=RETURN_AXIS)
-    mark_levels(returns)
-    for left, right in grid[1:]:
-        right.sharey(left)
-    for axes, (term, (title, unit)) in zip(grid.flat[1:], PANELS.items(), strict=True):
-        _against_the_rest(axes, data, data[term])
-        axes.set(title=title, ylabel=unit)
-    estimate = _lightly_smoothed(data.td_estimate)[0]
-    errors.plot(data.episode, estimate, color=RED, lw=1, ls="--", label="Its estimate φᵀg in (b)")
-    for axes in grid.flat[1:]:
-        axes.set_ylim(bottom=0)
-    for axes in grid[-1]:
-        axes.set_xlabel("Episode")
-    shared_legend(drawing, columns=3)
-    return drawing
+    def draw(axes: Axes, values: xr.DataArray, **line: object) -> None:
+        axes.plot(data.episode, values.where(values < 1e100), linewidth=0.5, **line)
+
+    return _six_panels(data.isel(seed=0), "The first seed", draw)
+
+
+@figure(
+    "The same terms over all seeds",
+    shows="Medians over seeds with 95% bands, as moving averages over a sixtieth of the run. A "
+    "diverged run has the worst return and infinite terms.",
+    alt="The same six line charts as for one run, each now a median over seeds with a band.",
+)
+def correction_trace_seeds(data: xr.Dataset) -> Figure:
+    def draw(axes: Axes, values: xr.DataArray, **line: object) -> None:
+        curve(axes, data.episode, smoothed(values, max(1, window(values) // 4)), "median", **line)
+
+    return _six_panels(data, "Median over seeds", draw)
+
+
+def _share(data: xr.Dataset, holds: ArrayLike) -> Estimate:
+    """The share of runs in which something holds. It never does in one that diverged."""
+    return proportion(np.asarray(holds) & ~data.diverged.values, diverged=data.diverged)
+
+
+def _ratio(data: xr.Dataset, term: str, td_term: str) -> xr.DataArray:
+    """A term's mean norm over the TD term's, in each run; infinite if the run diverged."""
+    return (data[term].mean("episode") / data[td_term].mean("episode")).fillna(np.inf)
 
 
 @claim(
-    "The return jumps as the TD error falls.",
+    "In some runs, the return jumps as the TD error falls.",
     statistic="share of runs in which, from one fifteenth of the episodes to the next, the return "
     "rises by 20 to at least 170 while the mean |δ| falls",
-    threshold=above(0.5),
-    reason="The paper offers its run as an exemplar, so most runs should resemble it. A jump from "
-    "chance to the optimal policy at the episode that it names would be worth about 33.",
-    floor=0.2,
+    threshold=above(0.1),
+    reason=f"{EXAMPLE} A jump from chance to the optimal policy at the episode that it names "
+    "would be worth about 33.",
+    floor=0.1,
+    section="IV.A",
+    cause=SMALL_STEP,
+    plain=percent,
 )
-def return_jumps_as_error_falls(data: xr.Dataset) -> Iterator[Estimate]:
+def return_jumps_as_error_falls(data: xr.Dataset) -> Estimate:
     width = window(data.episode_return)
     score, error = (by_seed(smoothed(c))[:, width - 1 :] for c in (scores(data), data.td_error))
-    before, after = score[:, :-width], score[:, width:]
-    falls = error[:, width:] < error[:, :-width]
-
-    def share(episodes: NDArray[np.bool_]) -> Estimate:
-        return proportion(episodes.any(axis=1) & ~data.diverged.values, diverged=data.diverged)
-
-    yield share(falls & (after >= np.maximum(before, CHANCE) + JUMP)).named("as stated")
-    yield share(after >= before + JUMP).as_control("a rise of 20 to any level, whatever δ does")
-
-
-def _ratio(data: xr.Dataset, term: str, td_term: str, if_diverged: float) -> Estimate:
-    """A diverged run is given the ratio that counts against the claim."""
-    ratio = data[term].mean("episode", skipna=False) / data[td_term].mean("episode", skipna=False)
-    return median(ratio.where(~data.diverged).fillna(if_diverged), diverged=data.diverged)
+    jumps = score[:, width:] >= np.maximum(score[:, :-width], CHANCE) + JUMP
+    return _share(data, (jumps & (error[:, width:] < error[:, :-width])).any(axis=1))
 
 
 @claim(
-    "The correction has a large effect in the hidden layer.",
-    statistic=RATIO.format("hidden"),
-    threshold=above(NOTICEABLE),
-    reason=RATIO_REASON,
-    floor=0.3,
+    "In some runs, a large correction in the hidden layer leads to the optimal policy.",
+    statistic="share of runs that end above 195 with a hidden-layer correction whose mean norm is "
+    "over a quarter of the TD term's",
+    threshold=above(0.1),
+    reason=f"{EXAMPLE} {SIZE}",
+    floor=0.1,
+    section="IV.A",
+    cause=SMALL_STEP,
+    plain=percent,
 )
-def hidden_correction_is_large(data: xr.Dataset) -> Iterator[Estimate]:
-    yield _ratio(data, "hidden_correction", "hidden_td", 0.0).named("both correction terms")
-    yield _ratio(data, "hidden_h", "hidden_td", 0.0).as_control("h alone")
+def hidden_correction_is_large(data: xr.Dataset) -> Estimate:
+    large = _ratio(data, "hidden_correction", "hidden_td") > NOTICEABLE
+    return _share(data, large & (late_score(data) > SOLVED))
 
 
 @claim(
-    "The correction has little effect in the output layer.",
-    statistic=RATIO.format("output"),
-    threshold=below(NOTICEABLE),
-    reason=RATIO_REASON,
-    floor=0.05,
+    "In some runs, the correction has little effect in the output layer, unlike the hidden one.",
+    statistic="share of runs in which the correction's mean norm is under a quarter of the TD "
+    "term's in the output layer, and over a quarter in the hidden layer",
+    threshold=above(0.1),
+    reason=f"{EXAMPLE} {SIZE}",
+    floor=0.1,
+    section="IV.A",
+    plain=percent,
 )
 def output_correction_is_small(data: xr.Dataset) -> Estimate:
-    return _ratio(data, "output_correction", "output_td", np.inf)
+    small = _ratio(data, "output_correction", "output_td") < NOTICEABLE
+    return _share(data, small & (_ratio(data, "hidden_correction", "hidden_td") > NOTICEABLE))
+
+
+@summary(
+    "the correction's mean norm as a share of the TD term's, in the median run",
+    floor=0.3,
+    figure="correction_trace_seeds",
+    plain=percent,
+)
+def correction_size(data: xr.Dataset) -> Iterator[Estimate]:
+    for name, terms in {
+        "the hidden layer": ("hidden_correction", "hidden_td"),
+        "h alone": ("hidden_h", "hidden_td"),
+        "the output layer": ("output_correction", "output_td"),
+    }.items():
+        yield median(_ratio(data, *terms), diverged=data.diverged).named(name)

@@ -1,277 +1,399 @@
-"""Figures and claims for the octopus arm (Lee & Anderson, section IV.B)."""
+"""Figs. 6 and 7 of Lee & Anderson, and their claims about the octopus arm (section IV.B)."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
 
 import numpy as np
 import xarray as xr
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from neuraltd.analysis import figures
-from neuraltd.analysis.claims import above, below, claim, summary
+from neuraltd.analysis import arm_figures
+from neuraltd.analysis.arm import (
+    CLOCKWISE_REACH,
+    LONG_REACH,
+    SHORT_REACH,
+    action_sets,
+    late,
+    final_return,
+    short_reaches,
+    typical_reach,
+)
+from neuraltd.analysis.arm_figures import ACTIONS, learners
+from neuraltd.analysis.claims import above, below, claim, optional, pick, summary
 from neuraltd.analysis.declarations import LEE_ANDERSON, Frames, animation, figure
-from neuraltd.analysis.statistics import Estimate, bootstrap, mean
-from neuraltd.core.environments import octopus_model as model
-from neuraltd.experiments.octopus.reach import describe, draw_poses, typical_reach
+from neuraltd.analysis.numbers import difference, percent
+from neuraltd.analysis.statistics import Estimate, bootstrap, mean, proportion
+from neuraltd.analysis.two_state import a_return, gain
 from neuraltd.storage import settings_of
 
 TITLE = "The octopus arm"
 PAPER = LEE_ANDERSON
 
-CHOICE = "initial weights"
-SHORT_REACH, LONG_REACH = 200, 600
-POINTS = 50
-CONTROLS = {"untrained": ("Untrained network", "--"), "random": ("Random actions", ":")}
+CONTINUOUS, DISCRETE = ["continuous"], ["discrete", "discrete_matched"]
 POSITIVE = (
-    "The paper's sign of learning is a positive learning curve. A return of 0 lies midway between"
-    " never touching the goal and touching it at once."
+    "The paper's sign of learning is a positive learning curve. A return of 0 lies midway between "
+    "never touching the goal and touching it at once."
 )
-ONLY = "The paper allows no exception; we allow one success in ten."
+ONLY = "The paper allows no exception; we allow one in ten."
+DIRECTION = "The paper says which is better, and gives no size for the gap."
+TD_LEARNS, SHORT_CUT = "octopus.td_beats_untrained", "octopus.discrete_finds_short_reaches"
+Measure = Callable[[xr.Dataset], Estimate]
 
 
-def _scored(runs: xr.Dataset, name: str = "episode_return") -> xr.DataArray:
-    """Returns or steps, with those of a failed episode wherever a run had diverged."""
-    limit = settings_of(runs)["max_steps"]
-    return runs[name].fillna(limit if name == "steps" else limit * model.STEP_REWARD)
+def _reach(data: xr.Dataset) -> tuple[xr.Dataset | None, str]:
+    """The reach that is shown, and its description."""
+    settings = settings_of(data)
+    if "greedy_gq" in settings["methods"] and "continuous" in settings["actions"]:
+        reach = typical_reach(data.sel(algorithm="greedy_gq", actions="continuous"))
+        if reach is not None:
+            source = f"seed {int(reach.seed)}, weights ±{float(reach.init_scale):g}"
+            return reach, f"Greedy-GQ's reach in {int(reach.greedy_steps)} steps ({source})"
+    return None, "No learned reach to show"
 
 
-def _late(runs: xr.Dataset) -> xr.Dataset:
-    """The late episodes, with none at all to the credit of a run that ever diverged."""
-    late = runs[["episode_return", "steps", "touched"]]
-    late = late.isel(episode=slice(-settings_of(runs)["late_episodes"], None))
-    return late.where(~runs.diverged).assign_attrs(runs.attrs)
-
-
-def _late_return(runs: xr.Dataset) -> xr.DataArray:
-    return _scored(_late(runs)).mean("episode")
-
-
-def _each_scale(data: xr.Dataset, measure: Callable[[xr.Dataset], Estimate]) -> Iterator[Estimate]:
-    for scale in data.init_scale.values:
-        yield measure(data.sel(init_scale=scale)).named(f"initial weights ±{scale:g}")
-
-
-def _mean_late_return(data: xr.Dataset, method: str, actions: str) -> Iterator[Estimate]:
-    chosen = data.sel({"method": method, "actions": actions})
-    return _each_scale(chosen, lambda runs: mean(_late_return(runs), diverged=runs.diverged))
-
-
-def _advantage(pair: xr.Dataset, dimension: str) -> Iterator[Estimate]:
-    """The first's late return minus the second's, paired by seed."""
-
-    def difference(runs: xr.Dataset) -> Estimate:
-        first, second = _late_return(runs).transpose(dimension, "seed")
-        return mean(first.values - second.values, diverged=runs.diverged)
-
-    return _each_scale(pair, difference)
-
-
-def _share_of_successes(
-    data: xr.Dataset, holds: Callable[[xr.Dataset], xr.DataArray]
-) -> Iterator[Estimate]:
-    """Among all training episodes in which discrete Greedy-GQ touched the goal."""
-
-    def share(runs: xr.Dataset) -> Estimate:
-        counts = (runs.touched & holds(runs)).sum("episode"), runs.touched.sum("episode")
-        return bootstrap(lambda k, n: k.sum(1) / n.sum(1), *counts, diverged=runs.diverged)
-
-    return _each_scale(data.sel({"method": "greedy_gq", "actions": "discrete"}), share)
-
-
-@claim(
-    f"With continuous actions, Greedy-GQ learns to reach the goal in under {SHORT_REACH} steps.",
-    statistic=f"share of late episodes that touch the goal in under {SHORT_REACH} steps",
-    threshold=above(0.5),
-    reason="A reach has been learned if most late episodes make it. The length is the paper's.",
-    floor=0.1,
-    choice=CHOICE,
+@figure(
+    "The arm and a learned reach",
+    original="Fig. 6",
+    says="The arm starts straight, pointing right, and must touch the goal with any part.",
+    shows="The star is the goal. In (b), poses run from light to dark as a final network acts "
+    "greedily with continuous actions. Of those that touch the goal, it has the median length.",
+    alt="Two drawings of the arm and the goal: at rest, and in six poses along a reach.",
 )
-def learns_short_reaches(data: xr.Dataset) -> Iterator[Estimate]:
-    def share(runs: xr.Dataset) -> Estimate:
-        late = _late(runs)
-        short = (late.touched == 1) & (late.steps < SHORT_REACH)
-        return mean(short.mean("episode"), diverged=runs.diverged)
-
-    return _each_scale(data.sel({"method": "greedy_gq", "actions": "continuous"}), share)
+def octopus_reach(data: xr.Dataset) -> Figure:
+    reach, title = _reach(data)
+    return arm_figures.start_and_reach(reach, settings_of(data)["goal"], title)
 
 
-@claim(
-    "With continuous actions, Greedy-GQ does better than its own untrained network.",
-    statistic="late return, minus that of the initial network with the same search and exploration",
-    threshold=above(0),
-    reason="A search over random weights may reach the goal by luck; learning must add to that.",
-    floor=2,
-    choice=CHOICE,
-)
-def beats_untrained(data: xr.Dataset) -> Iterator[Estimate]:
-    return _advantage(
-        data.sel({"method": ["greedy_gq", "untrained"], "actions": "continuous"}), "method"
-    )
-
-
-@claim(
-    "Greedy-GQ does better with continuous actions than with six discrete ones.",
-    statistic="late return with continuous actions, minus that with discrete ones",
-    threshold=above(0),
-    reason="The paper says which is better, and gives no size for the gap.",
-    floor=2,
-    choice=CHOICE,
-)
-def continuous_beats_discrete(data: xr.Dataset) -> Iterator[Estimate]:
-    return _advantage(
-        data.sel({"method": "greedy_gq", "actions": ["continuous", "discrete"]}), "actions"
-    )
-
-
-@claim(
-    "With discrete actions, Greedy-GQ fails to learn the task.",
-    statistic="mean late return",
-    threshold=below(0),
-    reason=POSITIVE,
-    floor=2,
-    choice=CHOICE,
-)
-def discrete_fails(data: xr.Dataset) -> Iterator[Estimate]:
-    return _mean_late_return(data, "greedy_gq", "discrete")
-
-
-@claim(
-    "With discrete actions, the arm reaches the goal only by turning clockwise.",
-    statistic="share of successes in which the arm's centre has turned clockwise about the base",
-    threshold=above(0.9),
-    reason=ONLY,
-    floor=0.1,
-    figure="octopus_reach",
-    choice=CHOICE,
-)
-def discrete_turns_clockwise(data: xr.Dataset) -> Iterator[Estimate]:
-    return _share_of_successes(data, lambda runs: runs.turn < 0)
-
-
-@claim(
-    f"With discrete actions, every success takes over {LONG_REACH} steps.",
-    statistic=f"share of successes that take over {LONG_REACH} steps",
-    threshold=above(0.9),
-    reason=ONLY,
-    floor=0.1,
-    figure="octopus_reach",
-    choice=CHOICE,
-)
-def discrete_is_slow(data: xr.Dataset) -> Iterator[Estimate]:
-    return _share_of_successes(data, lambda runs: runs.steps > LONG_REACH)
-
-
-@claim(
-    "TD does not learn the arm with continuous actions.",
-    statistic="mean late return",
-    threshold=below(0),
-    reason=POSITIVE,
-    floor=2,
-    choice=CHOICE,
-)
-def td_fails_continuous(data: xr.Dataset) -> Iterator[Estimate]:
-    return _mean_late_return(data, "td", "continuous")
-
-
-@claim(
-    "TD does not learn the arm with discrete actions.",
-    statistic="mean late return",
-    threshold=below(0),
-    reason=POSITIVE,
-    floor=2,
-    choice=CHOICE,
-)
-def td_fails_discrete(data: xr.Dataset) -> Iterator[Estimate]:
-    return _mean_late_return(data, "td", "discrete")
-
-
-@summary("mean late return of Greedy-GQ with continuous actions", floor=2)
-def late_return(data: xr.Dataset) -> Iterator[Estimate]:
-    return _mean_late_return(data, "greedy_gq", "continuous")
-
-
-def _lost(diverged: xr.DataArray) -> str:
-    return f"{int(diverged.sum())} of {diverged.size} runs diverged"
-
-
-def _learning_curve(axes: Axes, runs: xr.Dataset, method: str, name: str) -> None:
-    if method in CONTROLS:
-        text, style = CONTROLS[method]
-        level = _scored(_late(runs), name).mean("episode").values
-        ends = runs.episode.values[[0, -1]]
-        levels = np.column_stack([level, level])
-        figures.curve(axes, ends, levels, label=text, color="0.4", linestyle=style, linewidth=1.2)
-    else:
-        text, colour = figures.label(method), figures.colour(method)
-        block = max(1, runs.sizes["episode"] // POINTS)
-        means = _scored(runs, name).coarsen(episode=block, boundary="trim", side="right").mean()
-        figures.curve(axes, means.episode, means, label=text, color=colour, linewidth=1.4, zorder=3)
+@animation(figure="octopus_reach")
+def learned_reach(data: xr.Dataset) -> Frames | None:
+    (reach, title), (x, y) = _reach(data), settings_of(data)["goal"]
+    return None if reach is None else Frames(reach.pose.values, (x, y), f"{title}.")
 
 
 @figure(
     "Learning to reach, with continuous and with discrete actions",
     original="Fig. 7",
-    says="Greedy-GQ learns the task with continuous actions but not with six discrete ones."
-    " TD learns it with neither, and is left out of the paper's figure.",
-    shows="Return and episode length for each kind of action and width of the initial weights:"
-    " means over seeds and short blocks of episodes, with 95% bands. The level lines are controls"
-    " that do not learn; the untrained network explores as the learners do in the late episodes."
-    " A diverged run counts as failing from then on.",
+    says="Greedy-GQ learns the task with continuous actions but not with six discrete ones. TD "
+    "learns it with neither, and is left out of the paper's figure.",
+    shows="Return, with a 95% band, and episode length, as means over seeds, initial weights and "
+    "short blocks of episodes. The paper does not list its six actions, so two sets are shown: "
+    "ours, and one picked because it matches the paper's description under random actions.",
+    alt="A line chart for each kind of action, with each method's return as a thick line and its "
+    "steps as a dashed line against episode.",
 )
 def octopus(data: xr.Dataset) -> Figure:
-    conditions = [(kind, scale) for kind in data.actions.values for scale in data.init_scale.values]
-    drawing, axes = figures.panels(2, len(conditions), height=2.7, sharex=True, sharey="row")
-    for (top, bottom), (kind, scale) in zip(axes.T, conditions, strict=True):
-        runs = data.sel(actions=kind, init_scale=scale)
-        for method in data.method.values:
-            _learning_curve(top, runs.sel({"method": method}), method, "episode_return")
-            _learning_curve(bottom, runs.sel({"method": method}), method, "steps")
-        learners = runs.diverged.drop_sel(method=list(CONTROLS), errors="ignore")
-        top.set_title(f"{kind.capitalize()}, weights ±{scale:g}\n{_lost(learners)}")
-        bottom.set_xlabel("Episode")
-    axes[0, 0].set_ylabel("Return")
-    axes[1, 0].set_ylabel("Steps")
-    figures.shared_legend(drawing, columns=4)
-    return drawing
+    return arm_figures.returns_and_steps(data)
 
 
 @figure(
-    "A learned reach, and the way that successes go",
-    original="Fig. 6",
-    says="The arm starts straight and must touch the goal. Continuous actions find short"
-    " anticlockwise reaches; discrete ones find only a long way round, clockwise.",
-    shows="Left: poses at even intervals, light to dark, as a final continuous Greedy-GQ network"
-    " acts greedily; of those that touch the goal (the star), it is the one of median length."
-    " Right: the lengths of Greedy-GQ's training episodes that touched the goal, from all seeds"
-    " and initial weights, stacked by the way that the arm's centre had turned about the base.",
+    "The same runs by initial weights, with controls",
+    shows="Mean return with 95% bands. The level lines are controls that do not learn: random "
+    "actions, and the initial network, which searches and explores as the learners do in the "
+    "late episodes.",
+    alt="A grid of line charts of return against episode, with a row for each kind of action and "
+    "a column for each width of the initial weights.",
 )
-def octopus_reach(data: xr.Dataset) -> Figure:
-    kinds = data.actions.values if "greedy_gq" in data.method else []
-    drawing, axes = figures.panels(1, 1 + len(kinds), height=3.3)
-    draw_poses(axes[0, 0], data)
-    for panel, kind in zip(axes[0, 1:], kinds, strict=True):
-        runs = data.sel({"method": "greedy_gq", "actions": kind})
-        steps, turn = (runs[name].values[runs.touched.values] for name in ("steps", "turn"))
-        panel.hist(
-            [steps[turn >= 0], steps[turn < 0]],
-            bins=np.linspace(0, settings_of(data)["max_steps"], 26),
-            stacked=True,
-            color=[figures.colour("greedy_gq"), figures.BLACK],
-            label=["Successes that turned anticlockwise", "Successes that turned clockwise"],
-            linewidth=0.3,
-        )
-        panel.set_title(f"{kind.capitalize()}: {len(steps):,} successes\n{_lost(runs.diverged)}")
-        panel.set(
-            xlabel="Steps to the goal", ylabel="Episodes", ylim=(0, max(panel.get_ylim()[1], 1))
-        )
-    if len(kinds):
-        figures.shared_legend(drawing)
-    return drawing
+def octopus_controls(data: xr.Dataset) -> Figure:
+    return arm_figures.returns_and_controls(data)
 
 
-@animation(figure="octopus_reach")
-def learned_reach(data: xr.Dataset) -> Frames | None:
-    if (reach := typical_reach(data)) is None:
-        return None
-    x, y = settings_of(data)["goal"]
-    return Frames(reach.pose.values, (x, y), f"Greedy-GQ reaches the goal in {describe(reach)}.")
+@figure(
+    "How Greedy-GQ reaches the goal",
+    shows="The lengths of its training episodes that touched the goal, from all seeds and initial "
+    "weights, stacked by the way that the arm's centre had turned about the base.",
+    alt="A histogram of steps to the goal for each kind of action, coloured by direction of turn.",
+)
+def octopus_successes(data: xr.Dataset) -> Figure:
+    return arm_figures.successes(data)
+
+
+def _sets_like_the_papers(data: xr.Dataset) -> str:
+    if "random_steps" not in data:
+        return "The control `random` was not run."
+    sets, episodes = data.drop_sel(random_actions="continuous"), ["seed", "random_episode"]
+    touched = sets.random_touched == 1
+    clockwise = touched.any(episodes) & ~(touched & (sets.random_turn >= 0)).any(episodes)
+    slow = clockwise & ~(touched & (sets.random_steps <= LONG_REACH)).any(episodes)
+    return (
+        f"Under random actions, {int(clockwise.sum())} of the {clockwise.size} sets touch the goal "
+        f"only clockwise, and {int(slow.sum())} of those only after {LONG_REACH} steps, as the "
+        "paper describes."
+    )
+
+
+@figure(
+    "Every set of six actions, played at random",
+    shows="The simulator has eight discrete actions: the two torques (0 and 1), and the dorsal, "
+    "transverse and ventral muscles of the near half (2 to 4) and the far half (5 to 7). Each row "
+    "leaves out two, and each mark is an episode that touched the goal. The dotted line is the "
+    "length that the paper says every discrete success exceeds.",
+    alt="A strip chart with a row for each of 28 sets of actions, and a mark at the length of "
+    "each successful episode, coloured by direction of turn.",
+    explains=("octopus.discrete_turns_clockwise", "octopus.discrete_is_slow"),
+    concludes=_sets_like_the_papers,
+)
+def octopus_action_sets(data: xr.Dataset) -> Figure:
+    return arm_figures.sets_of_six(data)
+
+
+def _each(data: xr.Dataset, method: Any, kinds: list[str], measure: Measure) -> Iterator[Estimate]:
+    """A measure of one or more methods' runs, for each kind of action and initial scale."""
+    for kind in kinds if "algorithm" in data.coords else []:
+        with optional():
+            runs = pick(data, ["untrained"], algorithm=method, actions=kind)
+            for scale in runs.init_scale.values:
+                actions = f"{ACTIONS[kind]} and " * (kinds != CONTINUOUS)
+                estimate = measure(runs.sel(init_scale=scale))
+                yield estimate.named(f"{actions}initial weights ±{scale:g}")
+
+
+def _mean_return(runs: xr.Dataset) -> Estimate:
+    return mean(final_return(runs), diverged=runs.diverged)
+
+
+def _lead(runs: xr.Dataset) -> Estimate:
+    """The first algorithm's late return, minus that of the best of the others."""
+    returns = final_return(runs)
+    return bootstrap(
+        lambda r: r[..., 0].mean(1) - r[..., 1:].mean(1).max(1), returns, diverged=runs.diverged
+    )
+
+
+def _over_discrete(data: xr.Dataset, score: Callable[..., xr.DataArray]) -> Iterator[Estimate]:
+    """Greedy-GQ's score with continuous actions, minus that with each set of six."""
+
+    def gap(runs: xr.Dataset) -> Estimate:
+        free = pick(data, algorithm="greedy_gq", actions="continuous", init_scale=runs.init_scale)
+        gaps = score(free).values - score(runs).values
+        return mean(gaps, diverged=[free.diverged, runs.diverged])
+
+    return _each(data, "greedy_gq", DISCRETE, gap)
+
+
+def _among(runs: xr.Dataset, episodes: xr.DataArray, holds: xr.DataArray) -> Estimate:
+    """The share of some episodes, pooled over the runs, in which something holds."""
+    counts = (episodes & holds).sum("episode"), episodes.sum("episode")
+    return bootstrap(lambda k, n: k.sum(1) / n.sum(1), *counts, diverged=runs.diverged)
+
+
+def _finds_short_reach(runs: xr.Dataset, share_of_run: float = 1) -> Estimate:
+    episodes = slice(max(1, round(share_of_run * runs.episode.size)))
+    found = short_reaches(runs).isel(episode=episodes).any("episode") & ~runs.diverged
+    return proportion(found, diverged=runs.diverged)
+
+
+on_arm = partial(claim, section="IV.B", floor=2, plain=a_return)
+continuous = partial(on_arm, choice="the initial weights", ignores=("matched_action_set",))
+discrete = partial(on_arm, choice="the six discrete actions and the initial weights")
+of_successes = partial(
+    discrete, threshold=above(0.9), reason=ONLY, floor=0.1, plain=percent, figure="octopus_successes"
+)
+
+
+@continuous(
+    "With continuous actions, Greedy-GQ learns to reach the goal.",
+    statistic="mean late return",
+    threshold=above(0),
+    reason=POSITIVE,
+)
+def greedy_gq_learns(data: xr.Dataset) -> Iterator[Estimate]:
+    return _each(data, "greedy_gq", CONTINUOUS, _mean_return)
+
+
+@continuous(
+    "On the arm, Greedy-GQ does better than TD.",
+    statistic="late return with continuous actions, minus that of TD or of any better rival",
+    threshold=above(0),
+    reason=f"The paper finds that only Greedy-GQ solves the task. {DIRECTION}",
+    main=True,
+    cause=TD_LEARNS,
+    plain=gain,
+)
+def greedy_gq_beats_td(data: xr.Dataset) -> Iterator[Estimate]:
+    rivals = [name for name in learners(data) if name != "greedy_gq"] or ["td"]
+    return _each(data, ["greedy_gq", *rivals], CONTINUOUS, _lead)
+
+
+@discrete(
+    "Greedy-GQ does better with continuous actions than with six discrete ones.",
+    statistic="late return with continuous actions, minus that with discrete ones",
+    threshold=above(0),
+    reason=DIRECTION,
+    main=True,
+    plain=gain,
+)
+def continuous_beats_discrete(data: xr.Dataset) -> Iterator[Estimate]:
+    return _over_discrete(data, final_return)
+
+
+def _episodes_to_learn(runs: xr.Dataset) -> xr.DataArray:
+    """When the moving average of the return first rises above 0; else the length of the run."""
+    positive = runs.episode_return.rolling(episode=settings_of(runs)["late_episodes"]).mean() > 0
+    return runs.episode.where(positive & ~runs.diverged, runs.episode.size).min("episode")
+
+
+@discrete(
+    "Greedy-GQ learns faster with continuous actions than with six discrete ones.",
+    statistic="episodes until the return's moving average is positive, with continuous actions "
+    "minus with discrete ones; a run that never gets there counts all its episodes",
+    threshold=below(0),
+    reason=DIRECTION,
+    floor=50,
+    section="V",
+    plain=difference("episodes", "later", "sooner"),
+)
+def continuous_learns_faster(data: xr.Dataset) -> Iterator[Estimate]:
+    return _over_discrete(data, _episodes_to_learn)
+
+
+@continuous(
+    f"With continuous actions, Greedy-GQ finds reaches of under {SHORT_REACH} steps as it explores.",
+    statistic="share of runs with such a reach in the first half of training",
+    threshold=above(0.5),
+    reason="Most runs should do what the paper reports. It does not date its early stage of "
+    "exploration; we end it halfway, where ε falls below 0.1 and nine actions in ten are greedy.",
+    floor=0.1,
+    plain=percent,
+    figure="octopus_successes",
+)
+def learns_short_reaches(data: xr.Dataset) -> Iterator[Estimate]:
+    return _each(data, "greedy_gq", CONTINUOUS, partial(_finds_short_reach, share_of_run=0.5))
+
+
+@discrete(
+    "With discrete actions, Greedy-GQ ends its training failing to reach the goal.",
+    statistic="share of late episodes that touch the goal",
+    threshold=below(0.1),
+    reason=f"The paper reports some slow successes on the way, so the end is judged. {ONLY}",
+    floor=0.1,
+    cause=SHORT_CUT,
+    plain=percent,
+)
+def discrete_fails(data: xr.Dataset) -> Iterator[Estimate]:
+    def share(runs: xr.Dataset) -> Estimate:
+        return mean(late(runs, runs.touched, 0), diverged=runs.diverged)
+
+    return _each(data, "greedy_gq", DISCRETE, share)
+
+
+@of_successes(
+    "With discrete actions, the arm reaches the goal only by turning clockwise.",
+    statistic="share of Greedy-GQ's successes in which the arm's centre has turned clockwise",
+    cause=SHORT_CUT,
+)
+def discrete_turns_clockwise(data: xr.Dataset) -> Iterator[Estimate]:
+    return _each(data, "greedy_gq", DISCRETE, lambda r: _among(r, r.touched == 1, r.turn < 0))
+
+
+@of_successes(
+    f"With discrete actions, every success takes over {LONG_REACH} steps.",
+    statistic=f"share of Greedy-GQ's successes that take over {LONG_REACH} steps",
+    cause=SHORT_CUT,
+)
+def discrete_is_slow(data: xr.Dataset) -> Iterator[Estimate]:
+    def share(runs: xr.Dataset) -> Estimate:
+        return _among(runs, runs.touched == 1, runs.steps > LONG_REACH)
+
+    return _each(data, "greedy_gq", DISCRETE, share)
+
+
+@of_successes(
+    f"With discrete actions, the clockwise way to the goal takes over {CLOCKWISE_REACH} steps.",
+    statistic=f"share of Greedy-GQ's clockwise successes that take over {CLOCKWISE_REACH} steps",
+    threshold=above(0.5),
+    reason=f"The paper also reports successes from {LONG_REACH} steps up, so we take this as a "
+    "typical length and not as a bound.",
+)
+def clockwise_takes_850_steps(data: xr.Dataset) -> Iterator[Estimate]:
+    def share(runs: xr.Dataset) -> Estimate:
+        return _among(runs, (runs.touched == 1) & (runs.turn < 0), runs.steps > CLOCKWISE_REACH)
+
+    return _each(data, "greedy_gq", DISCRETE, share)
+
+
+@continuous(
+    "TD does not learn the arm with continuous actions.",
+    statistic="mean late return",
+    threshold=below(0),
+    reason=POSITIVE,
+    cause=TD_LEARNS,
+)
+def td_fails_continuous(data: xr.Dataset) -> Iterator[Estimate]:
+    return _each(data, "td", CONTINUOUS, _mean_return)
+
+
+@discrete(
+    "TD does not learn the arm with discrete actions.",
+    statistic="mean late return",
+    threshold=below(0),
+    reason=POSITIVE,
+)
+def td_fails_discrete(data: xr.Dataset) -> Iterator[Estimate]:
+    return _each(data, "td", DISCRETE, _mean_return)
+
+
+over_untrained = partial(
+    continuous,
+    statistic="late return, minus that of the initial network with the same search and exploration",
+    threshold=above(0),
+    reason="A search over random weights may reach the goal by luck; learning must add to that.",
+    section="",
+    ours=True,
+    plain=gain,
+    figure="octopus_controls",
+)
+
+
+@over_untrained("With continuous actions, Greedy-GQ does better than its own untrained network.")
+def beats_untrained(data: xr.Dataset) -> Iterator[Estimate]:
+    return _each(data, ["greedy_gq", "untrained"], CONTINUOUS, _lead)
+
+
+@over_untrained("TD learns the arm too: it does better than its own untrained network.")
+def td_beats_untrained(data: xr.Dataset) -> Iterator[Estimate]:
+    return _each(data, ["td", "untrained"], CONTINUOUS, _lead)
+
+
+@of_successes(
+    "With either set of discrete actions, some runs of Greedy-GQ find a short reach.",
+    statistic=f"share of runs that ever touch the goal in under {SHORT_REACH} steps",
+    threshold=above(0.1),
+    reason="The paper saw none in its ten runs.",
+    section="",
+    ours=True,
+)
+def discrete_finds_short_reaches(data: xr.Dataset) -> Iterator[Estimate]:
+    return _each(data, "greedy_gq", DISCRETE, _finds_short_reach)
+
+
+@summary("mean late return of Greedy-GQ with continuous actions", floor=2, plain=a_return)
+def late_return(data: xr.Dataset) -> Iterator[Estimate]:
+    return _each(data, "greedy_gq", CONTINUOUS, _mean_return)
+
+
+@summary(
+    f"share of Greedy-GQ's runs with a reach of under {SHORT_REACH} steps in the first fifth",
+    floor=0.1,
+    figure="octopus_successes",
+    plain=percent,
+)
+def earliest_short_reaches(data: xr.Dataset) -> Iterator[Estimate]:
+    return _each(data, "greedy_gq", list(ACTIONS), partial(_finds_short_reach, share_of_run=0.2))
+
+
+@summary(
+    f"share of successes under random actions that turn clockwise and take over {LONG_REACH} steps",
+    floor=0.1,
+    figure="octopus_action_sets",
+    plain=percent,
+)
+def random_successes(data: xr.Dataset) -> Iterator[Estimate]:
+    for kind, name in action_sets(data).items() if "random_steps" in data else ():
+        played = data.sel(random_actions=name)
+        touched = played.random_touched == 1
+        fits = touched & (played.random_turn < 0) & (played.random_steps > LONG_REACH)
+        counts = fits.sum("random_episode"), touched.sum("random_episode")
+        none = np.zeros(played.seed.size, bool)
+        share = bootstrap(lambda k, n: k.sum(1) / n.sum(1), *counts, diverged=none)
+        yield share.named(ACTIONS[kind])

@@ -5,16 +5,19 @@ from collections.abc import Iterator
 import xarray as xr
 from matplotlib.figure import Figure
 
-from neuraltd.analysis.claims import above, below, claim
+from neuraltd.analysis.claims import above, below, claim, optional, pick
 from neuraltd.analysis.declarations import LEE_ANDERSON, figure
-from neuraltd.analysis.figures import colour, label, panels
-from neuraltd.analysis.statistics import Estimate
+from neuraltd.analysis.figures import colour, label, panels, shared_legend
+from neuraltd.analysis.statistics import Estimate, bootstrap
 from neuraltd.analysis.two_state import (
     LATE_RETURN,
     RETURN_AXIS,
+    SMALL_STEP,
     SOLVED,
     SOLVED_REASON,
-    describe_weights,
+    a_return,
+    gain,
+    late_score,
     learning_curve,
     mark_levels,
     mean_late_score,
@@ -25,13 +28,36 @@ TITLE = "The two-state model"
 PAPER = LEE_ANDERSON
 
 METHODS = ("linear_greedy_gq", "td", "greedy_gq")
-WIDTHS = {"": "initial_weights", "_wide": "wide_initial_weights"}
-CONTROLS = {  # the method whose control it is, its colour, its name and its line
-    "tabular_greedy_gq": ("linear_greedy_gq", "linear_greedy_gq", "Linear, tabular features", "--"),
-    "td_large_step": ("td", "td", "TD, α = {large_step:g}", "--"),
-    "td_centred_inputs": ("td", "td", "TD, inputs ±1", "-."),
-    "maei_large_step": ("greedy_gq", "maei", "Maei's form, α = {large_step:g}", "-"),
+SUFFIXES = ("_wide", "_centred_inputs")  # other readings, which keep all that the paper states
+CONTROLS = {  # the method whose control it is, the rule that it runs, and how it departs
+    "tabular_greedy_gq": ("linear_greedy_gq", "linear_greedy_gq", "tabular features"),
+    "td_large_step": ("td", "td", "α = {large_step:g}"),
+    "maei_large_step": ("greedy_gq", "maei", "α = {large_step:g}"),
 }
+VARIANTS = [*(method + suffix for method in METHODS for suffix in SUFFIXES), *CONTROLS]
+NAMES = [*METHODS, *VARIANTS]
+CHOICE = "the initial weights and the coding of inputs"
+
+
+def _readings(data: xr.Dataset) -> dict[str, str]:
+    """Each reading's suffix, and the reading in words."""
+    settings = settings_of(data)
+    weights = settings["initial_weights"]
+    return {
+        "": "fan-in initial weights" if weights == "fan_in" else f"initial weights ±{weights:g}",
+        "_wide": f"wider initial weights ±{settings['wide_initial_weights']:g}",
+        "_centred_inputs": "inputs coded as ±1",
+    }
+
+
+def _rules(data: xr.Dataset) -> list[str]:
+    """Every algorithm that ran under the section's own reading, a user's rules among them."""
+    return [name for name in data.algorithm.values if name not in VARIANTS]
+
+
+def _control(data: xr.Dataset, control: str) -> str:
+    _, rule, change = CONTROLS[control]
+    return f"{label(rule)} and {change.format(**settings_of(data))}"
 
 
 @figure(
@@ -39,66 +65,56 @@ CONTROLS = {  # the method whose control it is, its colour, its name and its lin
     original="Fig. 3",
     says="Nonlinear Greedy-GQ finds the optimal policy. Linear Greedy-GQ and TD do not.",
     shows="Mean return with its 95% band, as a moving average over a fifteenth of the run. The "
-    "first two panels differ only in the initial weights, which the paper does not state. The "
-    "third holds controls, each of which departs from the paper's settings as its label says.",
+    "dotted lines mark the optimum (200) and chance (150).",
+    alt="A line chart of return against episode, with one line and band for each method.",
 )
 def two_state(data: xr.Dataset) -> Figure:
-    settings, present = settings_of(data), set(data.method.values)
-    drawing, ((*by_width, controls),) = panels(1, 3, height=4.0, sharex=True, sharey=True)
-    for axes, (suffix, setting) in zip(by_width, WIDTHS.items(), strict=True):
-        words = describe_weights(settings[setting])
-        axes.set_title(words[0].upper() + words[1:])
+    drawing, ((axes,),) = panels(height=2.8)
+    for name in _rules(data):
+        learning_curve(axes, data.sel(algorithm=name), label(name), color=colour(name))
+    mark_levels(axes)
+    axes.set(xlabel="Episode", ylabel=RETURN_AXIS)
+    shared_legend(drawing, columns=3)
+    return drawing
+
+
+@figure(
+    "The same methods under other readings, and controls",
+    shows="The first two panels change something that the paper does not state, so they have a "
+    "say in the verdicts. Each control in the third departs from the paper as its label says. "
+    "Maei's form takes one inner product φᵀg over all weights, and keeps every second derivative.",
+    alt="Three line charts of return against episode: wider initial weights, inputs coded as "
+    "plus and minus one, and controls.",
+)
+def two_state_readings(data: xr.Dataset) -> Figure:
+    drawing, ((*by_reading, controls),) = panels(1, 3, height=2.2, sharex=True, sharey=True)
+    for axes, suffix in zip(by_reading, SUFFIXES, strict=True):
+        axes.set_title(_readings(data)[suffix].capitalize())
         for method in METHODS:
-            if method + suffix in present:
-                runs = data.sel({"method": method + suffix})
+            if method + suffix in data.algorithm:
+                runs = data.sel(algorithm=method + suffix)
                 learning_curve(axes, runs, label(method), color=colour(method))
     controls.set_title("Controls")
-    for control, (_, family, name, line) in CONTROLS.items():
-        if control in present:
-            runs = data.sel({"method": control})
-            learning_curve(controls, runs, name.format(**settings), color=colour(family), ls=line)
+    for control, (_, rule, _) in CONTROLS.items():
+        if control in data.algorithm:
+            runs, name = data.sel(algorithm=control), _control(data, control)
+            learning_curve(controls, runs, name, color=colour(rule), linestyle="--")
     for axes in drawing.axes:
         mark_levels(axes)
-        axes.set_xlabel("Episode")
-        if axes.get_legend_handles_labels()[0]:
-            axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.17))
-    by_width[0].set_ylabel(RETURN_AXIS)
+        axes.set(xlabel="Episode", ylabel=RETURN_AXIS)
+    shared_legend(drawing, columns=3)
     return drawing
 
 
 def _late_scores(data: xr.Dataset, method: str) -> Iterator[Estimate]:
-    settings, present = settings_of(data), set(data.method.values)
-    for suffix, setting in WIDTHS.items():
-        if method + suffix in present:
-            estimate = mean_late_score(data.sel({"method": method + suffix}))
-            yield estimate.named(describe_weights(settings[setting]))
-    for control, (owner, _, name, _) in CONTROLS.items():
-        if owner == method and control in present:
-            yield mean_late_score(data.sel({"method": control})).as_control(name.format(**settings))
-
-
-@claim(
-    "Linear Greedy-GQ misses the two-state optimum.",
-    statistic=LATE_RETURN,
-    threshold=below(SOLVED),
-    reason=SOLVED_REASON,
-    floor=3,
-    choice="initial weights",
-)
-def linear_misses_optimum(data: xr.Dataset) -> Iterator[Estimate]:
-    return _late_scores(data, "linear_greedy_gq")
-
-
-@claim(
-    "TD with a network misses the two-state optimum.",
-    statistic=LATE_RETURN,
-    threshold=below(SOLVED),
-    reason=SOLVED_REASON,
-    floor=3,
-    choice="initial weights",
-)
-def td_misses_optimum(data: xr.Dataset) -> Iterator[Estimate]:
-    return _late_scores(data, "td")
+    for suffix, reading in _readings(data).items():
+        with optional():
+            yield mean_late_score(pick(data, NAMES, algorithm=method + suffix)).named(reading)
+    for control, (owner, _, _) in CONTROLS.items():
+        if owner == method:
+            with optional():
+                runs = pick(data, NAMES, algorithm=control)
+                yield mean_late_score(runs).as_control(_control(data, control))
 
 
 @claim(
@@ -107,7 +123,68 @@ def td_misses_optimum(data: xr.Dataset) -> Iterator[Estimate]:
     threshold=above(SOLVED),
     reason=SOLVED_REASON,
     floor=3,
-    choice="initial weights",
+    section="IV.A",
+    main=True,
+    cause=SMALL_STEP,
+    choice=CHOICE,
+    plain=a_return,
+    ignores=("large_step",),
 )
 def greedy_gq_reaches_optimum(data: xr.Dataset) -> Iterator[Estimate]:
     return _late_scores(data, "greedy_gq")
+
+
+@claim(
+    "Nonlinear Greedy-GQ does best on the two-state model.",
+    statistic=f"{LATE_RETURN}, minus that of the best other method under the same reading",
+    threshold=above(0),
+    reason="Fig. 3 ranks the methods, and the text gives no size for the gap.",
+    floor=3,
+    section="IV.A",
+    cause=SMALL_STEP,
+    choice=CHOICE,
+    plain=gain,
+    ignores=("large_step",),
+)
+def greedy_gq_is_best(data: xr.Dataset) -> Iterator[Estimate]:
+    for suffix, reading in _readings(data).items():
+        name = f"greedy_gq{suffix}"
+        alike = [method + suffix for method in METHODS] if suffix else _rules(data)
+        if rivals := [other for other in alike if other != name and other in data.algorithm]:
+            with optional():
+                runs = pick(data, NAMES, algorithm=[name, *rivals])
+                yield bootstrap(
+                    lambda late: late[..., 0].mean(1) - late[..., 1:].mean(1).max(1),
+                    late_score(runs),
+                    diverged=runs.diverged,
+                ).named(reading)
+
+
+@claim(
+    "TD with a network misses the two-state optimum.",
+    statistic=LATE_RETURN,
+    threshold=below(SOLVED),
+    reason=SOLVED_REASON,
+    floor=3,
+    section="IV.A",
+    choice=CHOICE,
+    plain=a_return,
+    ignores=("large_step",),
+)
+def td_misses_optimum(data: xr.Dataset) -> Iterator[Estimate]:
+    return _late_scores(data, "td")
+
+
+@claim(
+    "Linear Greedy-GQ misses the two-state optimum.",
+    statistic=LATE_RETURN,
+    threshold=below(SOLVED),
+    reason=SOLVED_REASON,
+    floor=3,
+    section="IV.A",
+    choice=CHOICE,
+    plain=a_return,
+    ignores=("large_step",),
+)
+def linear_misses_optimum(data: xr.Dataset) -> Iterator[Estimate]:
+    return _late_scores(data, "linear_greedy_gq")

@@ -1,62 +1,57 @@
-"""Linear Greedy-GQ, TD and nonlinear Greedy-GQ at two widths of initial weights, with controls."""
+"""Linear Greedy-GQ, TD and nonlinear Greedy-GQ under three readings, with controls."""
 
-from dataclasses import replace
-from typing import Literal
+from typing import Any, ClassVar
 
 import xarray as xr
 
+from neuraltd.engine.agent import Agent
 from neuraltd.seeds import Seeds
-from neuraltd.settings import Positive, Rate, SeedCount, Values, ours, paper, tuned
-from neuraltd.tasks.two_state import SHORT_PROBE, PaperMethods, as_dataset
-from neuraltd.tasks.two_state_training import Agent, train
-
-Method = Literal[
-    "linear_greedy_gq",
-    "td",
-    "greedy_gq",
-    "linear_greedy_gq_wide",
-    "td_wide",
-    "greedy_gq_wide",
-    "tabular_greedy_gq",
-    "td_large_step",
-    "td_centred_inputs",
-    "maei_large_step",
-]
-PROBE = SHORT_PROBE | {"beta_v": 0.1, "beta_w": 0.05, "linear_alpha": 0.01}
+from neuraltd.settings import ComparesRules, Positive, Rate, SeedCount, Values, ours, paper, tuned
+from neuraltd.tasks.two_state import PaperMethods, coded, starting_from
 
 
-class Settings(PaperMethods):
+class Settings(PaperMethods, ComparesRules):
     """Fig. 3."""
 
+    VARIANTS: ClassVar = {
+        "linear_greedy_gq": "greedy_gq",
+        "linear_greedy_gq_wide": "greedy_gq",
+        "td_wide": "td",
+        "greedy_gq_wide": "greedy_gq",
+        "linear_greedy_gq_centred_inputs": "greedy_gq",
+        "td_centred_inputs": "td",
+        "greedy_gq_centred_inputs": "greedy_gq",
+        "tabular_greedy_gq": "greedy_gq",
+        "td_large_step": "td",
+        "maei_large_step": "maei",
+    }
+
     seeds: SeedCount = paper("independent runs of each condition")
-    methods: Values[Method] = ours("the paper's methods, the same from wider weights, and controls")
+    methods: Values[str] = ours(
+        "any rules, `linear_greedy_gq`, the paper's three with `_wide` or `_centred_inputs` (±1), "
+        "and the controls `tabular_greedy_gq`, `td_large_step` and `maei_large_step`"
+    )
     wide_initial_weights: Positive = ours("the `_wide` methods start from U(± this)")
     large_step: Rate = tuned("α of both layers in the `_large_step` controls")
 
 
-def agents_by_method(settings: Settings) -> dict[str, Agent]:
-    papers = settings.paper_methods()
-    wide = {
-        f"{name}_wide": replace(agent, initial_weights=settings.wide_initial_weights)
-        for name, agent in papers.items()
-    }
-    large = {"alpha_v": settings.large_step, "alpha_w": settings.large_step}
-    controls = {
-        "tabular_greedy_gq": settings.linear(settings.linear_alpha, settings.linear_beta, True),
-        "td_large_step": settings.network(**large),
-        "td_centred_inputs": replace(papers["td"], coding="plus_minus"),
-        "maei_large_step": settings.greedy_gq(projection="global", cross_block=True, **large),
-    }
-    return papers | wide | controls
+def agent_of(method: str, settings: Settings) -> Agent:
+    """A rule under the section's reading, or a variant that departs from it as its name says."""
+    variant = method if method in settings.VARIANTS else ""
+    linear = variant.startswith(("linear", "tabular"))
+    steps = settings.step_sizes(linear)
+    changes: dict[str, Any] = settings.linear(variant.startswith("tabular")) if linear else {}
+    if variant.endswith("_wide"):
+        changes |= starting_from(settings.wide_initial_weights)
+    if variant.endswith("_centred_inputs"):
+        changes |= coded("plus_minus")
+    if variant.endswith("_large_step"):
+        steps["alpha"] = settings.large_step
+    parameters = settings.parameters_of(method, **steps)
+    return settings.agent(settings.plugin_of(method), parameters, **changes)
 
 
 def run(settings: Settings, seeds: Seeds) -> xr.Dataset:
     """Every listed method's return in each episode."""
-    agents = agents_by_method(settings)
-    runs = train([agents[method] for method in settings.methods], settings.training(), seeds)
-    return as_dataset(runs, seeds, {"method": (settings.methods, "method")})
-
-
-def megabytes(settings: Settings) -> float:
-    """One seed's arrays."""
-    return settings.megabytes(len(settings.methods))
+    agents = [agent_of(method, settings) for method in settings.methods]
+    return settings.trained(agents, seeds, {"algorithm": (settings.methods, "algorithm")})

@@ -1,86 +1,92 @@
-"""Algorithm 1 with terms removed, four update rules over a range of α, and a variant of ours."""
+"""Algorithm 1 with terms changed, four update rules over a range of α, and a variant of ours."""
 
 from typing import Any
 
+import numpy as np
 import xarray as xr
 
-from neuraltd.engine.greedy_gq import Projection
+from neuraltd import plugins
+from neuraltd.core.rules import Projection
+from neuraltd.engine.agent import Agent
 from neuraltd.seeds import Seeds
-from neuraltd.settings import Count, Positive, Rate, Values, ours, tuned
-from neuraltd.tasks.two_state import SHORT_PROBE, PaperMethods, as_dataset
-from neuraltd.tasks.two_state_training import Agent, train
+from neuraltd.settings import Count, Positive, Rate, RuleName, Values, ours, tuned
+from neuraltd.tasks.two_state import PaperMethods
 
-PROBE = SHORT_PROBE | {"beta_v": 0.1, "beta_w": 0.05, "alphas": [0.01], "episodes_per_point": 1}
-
-RULES: dict[str, dict[str, Any]] = {
-    "td": {"beta_v": 0.0, "beta_w": 0.0},
-    "greedy_gq": {},
-    "per_layer": {"projection": "layer"},
-    "maei": {"projection": "global", "cross_block": True},
-}
-REMOVALS = {
-    "no_h": ["h"],
-    "no_hidden_correction": ["hidden_correction"],
-    "no_output_correction": ["output_correction"],
-    "no_h_or_hidden_correction": ["h", "hidden_correction"],
-    "no_h_or_output_correction": ["h", "output_correction"],
+ABLATIONS = (
+    "no_h",
+    "no_hidden_correction",
+    "no_output_correction",
+    "no_h_or_hidden_correction",
+    "no_h_or_output_correction",
+    "flipped_h",
+)
+SWEPT: dict[str, tuple[str, dict[str, Any]]] = {  # the rule, and what changes in its agent
+    "td": ("td", {}),
+    "greedy_gq": ("greedy_gq", {}),
+    "per_layer": ("greedy_gq", {"projection": "layer"}),
+    "maei": ("maei", {}),
 }
 
 
 class Settings(PaperMethods):
     """The diagnosis of Fig. 3."""
 
-    alphas: Values[Positive] = ours("α of both layers, in the sweep")
-    large_beta_v: Rate = ours("the β_v that is set against Fig. 3's when h has its sign flipped")
+    alphas: Values[Positive] = tuned("α of both layers in the sweep, besides the paper's")
+    large_beta_v: Rate = ours("the β_v that the `_large_beta` runs take in place of Fig. 3's")
+    nearest_rule: RuleName = tuned("the rule nearest to Algorithm 1 that gave Fig. 3 in a search")
     our_projection: Projection = tuned("the span of φᵀg in our variant")
     our_alpha: Rate = tuned("α of both layers in our variant")
     trace_every: Count = ours("steps between measurements of saturation")
     episodes_per_point: Count = ours("episodes averaged into one stored point of a curve")
 
 
-def _methods(settings: Settings) -> dict[str, Agent]:
-    alpha, greedy_gq = settings.our_alpha, settings.greedy_gq
+def _agent(settings: Settings, rule: str, changes: dict[str, Any], **steps: Any) -> Agent:
+    """A rule with those of Fig. 3's step sizes that it takes, unless `steps` gives others."""
+    taken = plugins.parameters(plugins.find("rules", rule))
+    given = {name: size for name, size in (settings.step_sizes() | steps).items() if name in taken}
+    return settings.agent(rule, given, **changes)
+
+
+def _agents(settings: Settings) -> dict[str, Agent]:
+    large = settings.large_beta_v, settings.beta_w
+    our_span = {"projection": settings.our_projection}
+    linear = settings.step_sizes(linear=True)
     return {
-        **settings.paper_methods(),
-        "ours": greedy_gq(projection=settings.our_projection, alpha_v=alpha, alpha_w=alpha),
-        **{name: greedy_gq(**dict.fromkeys(terms, 0.0)) for name, terms in REMOVALS.items()},
-        "flipped_h": greedy_gq(h=-1.0),
-        "flipped_h_large_beta": greedy_gq(h=-1.0, beta_v=settings.large_beta_v),
+        "linear_greedy_gq": _agent(settings, "greedy_gq", settings.linear(), **linear),
+        **{name: _agent(settings, *rule) for name, rule in SWEPT.items()},
+        **{rule: _agent(settings, rule, {}) for rule in ABLATIONS},
+        "flipped_h_large_beta": _agent(settings, "flipped_h", {}, beta=large),
+        "nearest": _agent(settings, settings.nearest_rule, {}),
+        "nearest_large_beta": _agent(settings, settings.nearest_rule, {}, beta=large),
+        "ours": _agent(settings, "greedy_gq", our_span, alpha=settings.our_alpha),
     }
 
 
 def run(settings: Settings, seeds: Seeds) -> xr.Dataset:
-    """Curves by `method`, and with the prefix `sweep_` by `rule` and `alpha`."""
-    methods, training = _methods(settings), settings.training()
-    runs = train(list(methods.values()), training, seeds, settings.trace_every)
-    data = as_dataset(runs, seeds, {"method": (list(methods), "method")}, terms=["saturation"])
+    """Curves by `algorithm`, and with the prefix `sweep_` by `rule` and `alpha`."""
+    agents = _agents(settings)
+    names = {"algorithm": (list(agents), "algorithm")}
+    data = settings.trained(
+        list(agents.values()), seeds, names, ["saturation"], settings.trace_every
+    )
 
-    agents = [
-        settings.greedy_gq(alpha_v=alpha, alpha_w=alpha, **changes)
-        for changes in RULES.values()
-        for alpha in settings.alphas
-    ]
+    swept = [_agent(settings, *rule, alpha=a) for rule in SWEPT.values() for a in settings.alphas]
     grid: dict[str, Any] = {
-        "rule": (list(RULES), "update rule"),
+        "rule": (list(SWEPT), "update rule"),
         "alpha": (settings.alphas, "step size α"),
     }
-    sweep = as_dataset(train(agents, training, seeds), seeds, grid)
-    data.update({f"sweep_{name}": values for name, values in sweep.items()})
+    sweep = settings.trained(swept, seeds, grid)
+    for name in ("episode_return", "diverged", "final_weights"):
+        data[f"sweep_{name}"] = sweep[name]
     return _thinned(data, settings.episodes_per_point)
 
 
 def _thinned(data: xr.Dataset, width: int) -> xr.Dataset:
-    """Means over blocks of episodes, each labelled with its last. NaN spreads to its block."""
-    blocks = [slice(first, first + width) for first in range(0, data.sizes["episode"], width)]
-    thinned = data.isel(episode=[min(block.stop, data.sizes["episode"]) - 1 for block in blocks])
+    """Means over blocks of episodes, each labelled with its last."""
+    firsts = np.arange(0, data.sizes["episode"], width)
+    ends = np.minimum(firsts + width, data.sizes["episode"])
+    thinned = data.isel(episode=ends - 1)
     for name, curves in data.items():
         if "episode" in curves.dims:
-            for point, block in enumerate(blocks):
-                thinned[name].values[..., point] = curves.values[..., block].mean(axis=-1)
+            thinned[name].values[:] = np.add.reduceat(curves.values, firsts, -1) / (ends - firsts)
     return thinned
-
-
-def megabytes(settings: Settings) -> float:
-    """One seed's arrays."""
-    sweep = settings.megabytes(len(RULES) * len(settings.alphas))
-    return sweep + settings.megabytes(len(_methods(settings)), traced=True)
