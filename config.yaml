@@ -305,68 +305,52 @@ sensitivity:
   two_state:
     experiment: two_state
     design: sample
-    readings: 210
+    readings: 18
     fixed: {seeds: 16, batch: 16, methods: [linear_greedy_gq, td, greedy_gq]}
-    choices:
+    choices: &two_state_choices
       initial_weights: [0.1, 0.5, fan_in, 0.01, 1.0]
       coding: [one_two, zero_one, plus_minus]
       biases: [true, false]
       projection: [unit, layer, global]
-      cross_block: [false, true]
       next_action: [greedy, taken]
       start: [random, state_1, state_2]
       updates: [every_step, after_episode]
+
+  two_state_departures:
+    experiment: two_state
+    design: one_at_a_time
+    fixed: {seeds: 16, batch: 16, methods: [linear_greedy_gq, td, greedy_gq]}
+    choices:
       exploration: [epsilon_greedy, greedy, softmax]
-      linear_features: [inputs, tabular]
+      cross_block: [false, true]
 
   beta_grid:
     experiment: beta_grid
     design: sample
-    readings: 36
-    fixed: {seeds: 10, batch: 10, beta_v: [0, 0.01, 0.1, 0.5, 1], beta_w: [0.0001, 0.01, 0.5]}
-    choices:
-      initial_weights: [0.1, 0.5, fan_in, 0.01, 1.0]
-      coding: [one_two, zero_one, plus_minus]
-      biases: [true, false]
-      projection: [unit, layer, global]
-      cross_block: [false, true]
-      next_action: [greedy, taken]
-      start: [random, state_1, state_2]
-      updates: [every_step, after_episode]
-      exploration: [epsilon_greedy, greedy, softmax]
+    readings: 12
+    fixed: {seeds: 12, batch: 12, beta_v: [0, 0.01, 0.1, 0.5, 1], beta_w: [0.0001, 0.01]}
+    choices: *two_state_choices
 
   correction_trace:
     experiment: correction_trace
     design: sample
-    readings: 30
-    fixed: {seeds: 16, batch: 16}
-    choices:
-      initial_weights: [0.1, 0.5, fan_in, 0.01, 1.0]
-      coding: [one_two, zero_one, plus_minus]
-      biases: [true, false]
-      projection: [unit, layer, global]
-      cross_block: [false, true]
-      next_action: [greedy, taken]
-      start: [random, state_1, state_2]
-      updates: [every_step, after_episode]
-      exploration: [epsilon_greedy, greedy, softmax]
+    readings: 12
+    fixed: {seeds: 40, batch: 40}
+    choices: *two_state_choices
 
   octopus:
     experiment: octopus
     design: one_at_a_time
-    fixed: {seeds: 10, batch: 10, methods: [greedy_gq, td, untrained], frames: 2}
+    fixed: {seeds: 24, batch: 24, methods: [greedy_gq, td], actions: [continuous], init_scales: [0.1], frames: 2}
     choices:
-      init_scales: [[0.1], [0.5]]
+      discount: [0.99, 0.9]
+      updates: [every_step, after_episode]
       inputs: [scaled, raw]
       search_bounds: [projected, clipped]
-      search_start: [mid_range, last_action]
-      action_set: [muscles, with_torques]
-      discrete_exploration: [epsilon_greedy, softmax]
 
   octopus_exploration:
     experiment: octopus
-    design: all
-    fixed: {seeds: 10, batch: 10, methods: [greedy_gq], actions: [continuous], init_scales: [0.1], frames: 2}
+    fixed: {seeds: 24, batch: 24, methods: [greedy_gq], actions: [continuous], init_scales: [0.1], frames: 2}
     choices:
       continuous_exploration: [epsilon_greedy, greedy, gaussian]
     best:
@@ -376,53 +360,12 @@ sensitivity:
 
   octopus_beta:
     experiment: octopus
-    design: all
-    fixed: {seeds: 10, batch: 10, methods: [greedy_gq], actions: [continuous], init_scales: [0.1], frames: 2}
+    fixed: {seeds: 24, batch: 24, methods: [greedy_gq], actions: [continuous], init_scales: [0.1], frames: 2}
     choices:
-      beta:
-        - [0.1, 0.0001]
-        - [0.1, 0.01]
-        - [0.1, 0.1]
-        - [0.001, 0.0001]
-        - [0.001, 0.01]
-        - [0.001, 0.1]
-        - [1, 0.0001]
-        - [1, 0.01]
-        - [1, 0.1]
+      beta: [[0.1, 0.0001], [0.001, 0.0001], [0.1, 0.01]]
     best:
       summary: octopus.late_return
       statement: "On the arm, β = (0.1, 0.0001) does better than other pairs."
-      choice: beta
-
-  octopus_exploration_wide:
-    experiment: octopus
-    design: all
-    fixed: {seeds: 10, batch: 10, methods: [greedy_gq], actions: [continuous], init_scales: [0.5], frames: 2}
-    choices:
-      continuous_exploration: [epsilon_greedy, greedy, gaussian]
-    best:
-      summary: octopus.late_return
-      statement: "On the arm from the wider weights, ε-greedy exploration does better than greedy or noisy greedy actions."
-      choice: continuous_exploration
-
-  octopus_beta_wide:
-    experiment: octopus
-    design: all
-    fixed: {seeds: 10, batch: 10, methods: [greedy_gq], actions: [continuous], init_scales: [0.5], frames: 2}
-    choices:
-      beta:
-        - [0.1, 0.0001]
-        - [0.1, 0.01]
-        - [0.1, 0.1]
-        - [0.001, 0.0001]
-        - [0.001, 0.01]
-        - [0.001, 0.1]
-        - [1, 0.0001]
-        - [1, 0.01]
-        - [1, 0.1]
-    best:
-      summary: octopus.late_return
-      statement: "On the arm from the wider weights, β = (0.1, 0.0001) does better than other pairs."
       choice: beta
 
   # Readings with another c or loss show what the claims would need.

@@ -3,35 +3,41 @@ outdir: quick
 reference: expected.quick.json
 
 two_state:
-  seeds: 3
-  batch: 3
-  episodes: 150
+  seeds: 10
+  batch: 10
+  episodes: 90
+  steps: 20
+  alpha_v: 0.01  # so that so short a run learns
+  alpha_w: 0.01
+  large_step: 0.03
+  methods: [linear_greedy_gq, td, greedy_gq, td_wide, td_centred_inputs, tabular_greedy_gq]
 
 beta_grid:
-  seeds: 3
-  batch: 3
-  episodes: 150
+  seeds: 10
+  batch: 10
   beta_v: [0, 0.01, 1]
-  beta_w: [0, 0.01, 1]
+  beta_w: [0, 0.01, 1]  # the last diverges
 
 correction_trace:
-  seeds: 3
-  batch: 3
-  episodes: 150
+  seeds: 10
+  batch: 10
 
 two_state_diagnosis:
-  seeds: 3
-  batch: 3
-  episodes: 150
+  seeds: 10
+  batch: 10
   alphas: [0.001, 0.01]
+  trace_every: 5
+  episodes_per_point: 4
 
 octopus:
-  seeds: 2
-  batch: 2
-  episodes: 40
+  seeds: 4
+  batch: 4
+  episodes: 16
   max_steps: 30
   goal: [5, 0.6]  # within reach of so short an episode
-  late_episodes: 20
+  late_episodes: 4
+  random_episodes: 1
+  frames: 6
 
 baird:
   seeds: 10
@@ -119,7 +125,13 @@ evaluation:
 sensitivity:
   two_state:
     readings: 2
-    fixed: {seeds: 2, batch: 2, episodes: 15}
+    fixed: {seeds: 2, batch: 2, episodes: 15, methods: [td, greedy_gq]}
+
+  two_state_departures:
+    fixed: {seeds: 2, batch: 2, episodes: 15, methods: [greedy_gq]}
+    choices:
+      exploration: [epsilon_greedy, softmax]
+      cross_block: [false]
 
   beta_grid:
     readings: 2
@@ -130,32 +142,20 @@ sensitivity:
     fixed: {seeds: 2, batch: 2, episodes: 15}
 
   octopus:
-    fixed: {seeds: 2, batch: 2, episodes: 20, late_episodes: 10, max_steps: 30, goal: [5, 0.6]}
+    fixed: {seeds: 2, batch: 2}
     choices:
-      init_scales: [[0.1], [0.5]]
+      discount: [0.99, 0.9]
+      updates: [every_step]
       inputs: [scaled]
       search_bounds: [projected]
-      search_start: [mid_range]
-      action_set: [muscles]
-      discrete_exploration: [epsilon_greedy]
 
   octopus_exploration:
-    fixed: {seeds: 2, batch: 2, episodes: 20, late_episodes: 10, max_steps: 30, goal: [5, 0.6]}
+    fixed: {seeds: 2, batch: 2}
     choices:
       continuous_exploration: [epsilon_greedy, gaussian]
 
   octopus_beta:
-    fixed: {seeds: 2, batch: 2, episodes: 20, late_episodes: 10, max_steps: 30, goal: [5, 0.6]}
-    choices:
-      beta: [[0.1, 0.0001], [1, 0.01]]
-
-  octopus_exploration_wide:
-    fixed: {seeds: 2, batch: 2, episodes: 20, late_episodes: 10, max_steps: 30, goal: [5, 0.6]}
-    choices:
-      continuous_exploration: [epsilon_greedy, gaussian]
-
-  octopus_beta_wide:
-    fixed: {seeds: 2, batch: 2, episodes: 20, late_episodes: 10, max_steps: 30, goal: [5, 0.6]}
+    fixed: {seeds: 2, batch: 2}
     choices:
       beta: [[0.1, 0.0001], [1, 0.01]]
 

@@ -143,7 +143,7 @@ def _each(data: xr.Dataset, method: Any, kinds: list[str], measure: Measure) -> 
         with optional():
             runs = pick(data, ["untrained"], algorithm=method, actions=kind)
             for scale in runs.init_scale.values:
-                actions = f"{ACTIONS[kind]} and " * (kinds != CONTINUOUS)
+                actions = f"{ACTIONS[kind]}, " * (kinds != CONTINUOUS)
                 estimate = measure(runs.sel(init_scale=scale))
                 yield estimate.named(f"{actions}initial weights ±{scale:g}")
 
