@@ -55,15 +55,15 @@ beta_grid:
 
 correction_trace:
   follows: two_state
-  seeds: 96
-  batch: 96
+  seeds: 160
+  batch: 160
   beta_v: 1
   beta_w: 0.01
 
 two_state_diagnosis:
   follows: two_state
-  seeds: 96
-  batch: 48
+  seeds: 128
+  batch: 64
   alphas: [0.0003, 0.001, 0.01, 0.03]
   large_beta_v: 1
   nearest_rule: diagonal_h
@@ -74,7 +74,7 @@ two_state_diagnosis:
 
 octopus:
   seeds: 40
-  batch: 4
+  batch: 8
   episodes: 500
   max_steps: 1000
   goal: [4, 3]
@@ -83,7 +83,7 @@ octopus:
   actions: [continuous, discrete, discrete_matched]
   action_set: muscles
   matched_action_set: [0, 1, 2, 3, 5, 6]
-  random_episodes: 2
+  random_episodes: 4
   alpha: [0.0001, 0.0001]
   beta: [0.1, 0.0001]
   discount: 0.99
@@ -305,7 +305,7 @@ sensitivity:
   two_state:
     experiment: two_state
     design: sample
-    readings: 18
+    readings: 15
     fixed: {seeds: 16, batch: 16, methods: [linear_greedy_gq, td, greedy_gq]}
     choices: &two_state_choices
       initial_weights: [0.1, 0.5, fan_in, 0.01, 1.0]
@@ -346,7 +346,6 @@ sensitivity:
       discount: [0.99, 0.9]
       updates: [every_step, after_episode]
       inputs: [scaled, raw]
-      search_bounds: [projected, clipped]
 
   octopus_exploration:
     experiment: octopus

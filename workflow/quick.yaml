@@ -25,7 +25,7 @@ correction_trace:
 two_state_diagnosis:
   seeds: 10
   batch: 10
-  alphas: [0.001, 0.01]
+  alphas: [0.001, 0.01, 0.03]
   trace_every: 5
   episodes_per_point: 4
 
@@ -147,7 +147,6 @@ sensitivity:
       discount: [0.99, 0.9]
       updates: [every_step]
       inputs: [scaled]
-      search_bounds: [projected]
 
   octopus_exploration:
     fixed: {seeds: 2, batch: 2}

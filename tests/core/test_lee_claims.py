@@ -28,7 +28,13 @@ def made_up(committed):
 
     def make(experiment, **changes):
         settings = committed[experiment] | {"late_episodes": 5} | changes
-        others = "linear_greedy_gq flipped_h_large_beta nearest nearest_large_beta ours".split()
+        others = [
+            "linear_greedy_gq",
+            "flipped_h_large_beta",
+            "nearest",
+            "nearest_large_beta",
+            "ours",
+        ]
         grid = {
             "two_state": {"algorithm": settings.get("methods")},
             "beta_grid": {"beta_v": [0.1, 0.3, 0.5], "beta_w": [0, 1]},
@@ -53,7 +59,7 @@ def made_up(committed):
             fill(grid, episode_return=-10, steps=1000, touched=0, turn=-90)
         else:
             fill(grid, episode_return=150, **dict.fromkeys(TERMS, 0.5))
-            fill({"rule": list(SWEPT), "alpha": [0.001, 0.01]}, "sweep_", episode_return=150)
+            fill({"rule": list(SWEPT), "alpha": [0.001, 0.01, 0.03]}, "sweep_", episode_return=150)
         return data
 
     return make
@@ -90,7 +96,9 @@ def diverged(data):
             data[name][:] = worst.get(bare, np.inf)
 
 
-@pytest.mark.parametrize("spoil", [untrained, lambda _: None, diverged], ids=["untrained", "constant", "diverged"])
+@pytest.mark.parametrize(
+    "spoil", [untrained, lambda _: None, diverged], ids=["untrained", "constant", "diverged"]
+)
 @pytest.mark.parametrize(
     "experiment", ["two_state", "beta_grid", "correction_trace", "two_state_diagnosis", "octopus"]
 )
@@ -111,7 +119,7 @@ def test_an_arm_that_does_as_the_paper_says_replicates_every_claim(made_up):
     for name, claim in declared("octopus", Claim).items():
         holds = not claim.ours or name == "beats_untrained"
         assert claim.verdict(claim.estimates(data)) == (REPLICATES if holds else FAILS), name
-    assert values(arm.continuous_learns_faster, data) == [10 - EPISODES] * 2  # 3 of 5 touch by then
+    assert values(arm.continuous_learns_faster, data) == [9 - EPISODES] * 2  # then 3 of 5 touch
     assert values(arm.greedy_gq_beats_td, data) == pytest.approx([18.51])
 
 

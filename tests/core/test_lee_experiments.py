@@ -12,13 +12,13 @@ from neuraltd.core import arm
 from neuraltd.seeds import Seeds
 from neuraltd.tasks.arm import turn
 
-RULE = '''
+RULE = """
 LABEL = "Damped TD"
 
 
 def damped(t, *, alpha, share=0.5):
     return share * alpha * t.delta * t.phi
-'''
+"""
 
 
 @pytest.fixture

@@ -26,7 +26,7 @@ POINTS, POSES = 50, 6
 ACTIONS = {
     "continuous": "continuous actions",
     "discrete": "our six actions",
-    "discrete_matched": "the six picked to match",
+    "discrete_matched": "the matched six actions",
 }
 TURNS = {"Turned anticlockwise": colour("greedy_gq"), "Turned clockwise": RED}
 
@@ -94,19 +94,22 @@ def returns_and_controls(data: xr.Dataset) -> Figure:
             title = with_diverged(title, data.diverged.sel(algorithm=learners(data), **cell))
         levels = {}
         if "untrained" in settings["methods"]:
-            levels["Untrained network", "--"] = final_return(data.sel(algorithm="untrained", **cell))
+            levels["Untrained network", "--"] = final_return(
+                data.sel(algorithm="untrained", **cell)
+            )
         if "random" in settings["methods"]:
             played = data.sel(random_actions=action_sets(data).get(kind, kind))
             levels["Random actions", ":"] = played.random_episode_return.mean("random_episode")
         for (name, line), level in levels.items():
             curve(axes, ends, np.column_stack([level, level]), label=name, color="0.4", ls=line)
         _return_axis(axes, data, title)
+        axes.label_outer()
     return _finished(drawing, 4)
 
 
 def start_and_reach(reach: xr.Dataset | None, goal: list[float], title: str) -> Figure:
     """The arm at rest, and poses at even intervals in a reach."""
-    drawing, ((start, moving),) = panels(1, 2, height=2.4, sharex=True, sharey=True)
+    drawing, ((start, moving),) = panels(1, 2, height=2.1, sharex=True, sharey=True)
     poses = arm.outline(arm.initial_state())[None]
     draw_poses(start, poses, goal)
     if reach is not None:

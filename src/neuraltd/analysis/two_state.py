@@ -11,7 +11,7 @@ import xarray as xr
 from matplotlib.axes import Axes
 
 from neuraltd.analysis.figures import curve, with_diverged
-from neuraltd.analysis.numbers import difference, number
+from neuraltd.analysis.numbers import difference
 from neuraltd.analysis.statistics import Estimate, mean
 from neuraltd.storage import settings_of
 
@@ -23,13 +23,10 @@ SOLVED_REASON = (
 )
 LATE_RETURN = "mean return per 100 steps over the last fifteenth of the episodes"
 RETURN_AXIS = "Return per 100 steps"
-SMALL_STEP = "two_state_diagnosis.step_is_too_small"  # the cause that the failures here share
-gain = difference("in return", "higher", "lower")
-
-
-def a_return(score: float) -> str:
-    """A score in words."""
-    return f"a return of {number(score)}"
+# The causes that verdicts share: at the β of Fig. 3, and at the large β_v of Figs. 4 and 5.
+SMALL_STEP = "two_state_diagnosis.step_is_too_small"
+LARGE_BETA = "Algorithm 1's failure to learn at a large β_v"
+gain = difference("", "higher", "lower")
 
 
 def scores(data: xr.Dataset, prefix: str = "") -> xr.DataArray:

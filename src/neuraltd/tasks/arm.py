@@ -15,8 +15,18 @@ from neuraltd.engine import exact
 from neuraltd.engine.agent import Agent, Task, agent_for
 from neuraltd.engine.driver import demonstrate, train
 from neuraltd.seeds import Seeds
-from neuraltd.settings import Count, Discount, Number, Rate, Section, Units, Values, Whole
-from neuraltd.settings import ours, paper
+from neuraltd.settings import (
+    Count,
+    Discount,
+    Number,
+    Rate,
+    Section,
+    Units,
+    Values,
+    Whole,
+    ours,
+    paper,
+)
 from neuraltd.tasks.q_runs import as_dataset
 from neuraltd.tasks.tables import labelled, tabulate
 
@@ -142,7 +152,8 @@ class ArmSection(Section):
         for name, worst in failure.items():
             data[name] = data[name].where(data[name].notnull() | ~data.diverged, worst)
         data.touched.attrs["long_name"] = "1 if the arm touched the goal"
-        data.turn.attrs["long_name"] = TURN
+        # `turn` is absent if every run diverged in its first episode.
+        data["turn"] = data.get("turn", data.steps * np.nan).assign_attrs(long_name=TURN)
 
         shown = [self._greedy(episode) for row in demonstrate(task, runs, seeds) for episode in row]
         variables = {

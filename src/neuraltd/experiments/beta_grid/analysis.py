@@ -20,14 +20,14 @@ from neuraltd.analysis.figures import (
 )
 from neuraltd.analysis.numbers import fixed
 from neuraltd.analysis.statistics import Estimate, band, bootstrap, mean
-from neuraltd.analysis.two_state import OPTIMUM, WORST, a_return, area, gain, mark_levels
+from neuraltd.analysis.two_state import LARGE_BETA, OPTIMUM, WORST, area, gain, mark_levels
 
 TITLE = "The correction's step sizes"
 PAPER = LEE_ANDERSON
 
 SMALL, LARGE = 0.1, 0.5  # the two groups of β_v in Fig. 4
 PAIR = ("beta_v", "beta_w")
-AREA_AXIS = "Area under the curve, per episode"
+AREA_AXIS = "Area per episode"
 MOST_LABELLED_CELLS = 150
 
 
@@ -68,7 +68,7 @@ def beta_grid(data: xr.Dataset) -> Figure:
     axes.set_xticks(centres + width / 2, minor=True)
     axes.grid(False, axis="x")
     axes.grid(True, axis="x", which="minor")
-    axes.set(xlabel="β_v, and within each group β_w in rising order", ylabel=AREA_AXIS)
+    axes.set(xlabel="β_v, with β_w rising in each group", ylabel=AREA_AXIS)
     axes.set_xlim(-0.5, areas.shape[1] - 0.5)
     mark_levels(axes)
     shared_legend(drawing, columns=3)
@@ -115,7 +115,7 @@ def _contrast(*sums: NDArray) -> NDArray:
     floor=3,
     section="IV.A",
     main=True,
-    cause="two_state_diagnosis.h_saturates_hidden_units",
+    cause=LARGE_BETA,
     plain=gain,
 )
 def large_beta_v_is_better(data: xr.Dataset) -> Iterator[Estimate]:
@@ -135,7 +135,6 @@ def large_beta_v_is_better(data: xr.Dataset) -> Iterator[Estimate]:
 @summary(
     "area under the curve over the whole grid, with diverged runs scored as the worst return",
     floor=2,
-    plain=a_return,
 )
 def mean_area(data: xr.Dataset) -> Estimate:
     return mean(area(data).mean(PAIR), diverged=data.diverged)

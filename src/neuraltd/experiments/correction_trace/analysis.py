@@ -1,6 +1,7 @@
 """Fig. 5 of Lee & Anderson, and their claims about the terms of the update."""
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -15,8 +16,8 @@ from neuraltd.analysis.numbers import percent
 from neuraltd.analysis.statistics import Estimate, by_seed, median, proportion
 from neuraltd.analysis.two_state import (
     CHANCE,
+    LARGE_BETA,
     RETURN_AXIS,
-    SMALL_STEP,
     SOLVED,
     late_score,
     mark_levels,
@@ -46,6 +47,10 @@ PANELS = {
 }
 
 
+def _lightly_smoothed(values: xr.DataArray) -> xr.DataArray:
+    return smoothed(values, max(1, window(values) // 4))
+
+
 def _six_panels(data: xr.Dataset, name: str, draw: Callable[..., None]) -> Figure:
     """The paper's panels, where `draw(axes, curves, **line)` draws one quantity."""
     drawing, grid = panels(3, 2, height=1.7, narrow=2, sharex=True)
@@ -58,7 +63,9 @@ def _six_panels(data: xr.Dataset, name: str, draw: Callable[..., None]) -> Figur
     for axes, (term, (title, unit)) in zip(grid.flat[1:], PANELS.items(), strict=True):
         draw(axes, data[term], **line)
         axes.set(title=title, ylabel=unit)
-    draw(grid[0, 1], data.td_estimate, color=RED, label="The TD error's estimate φᵀg")
+    draw(
+        grid[0, 1], data.td_estimate, color=RED, linestyle="--", label="The TD error's estimate φᵀg"
+    )
     for axes in grid.flat[1:]:
         axes.set_ylim(bottom=0)
     for axes in grid[-1]:
@@ -72,15 +79,18 @@ def _six_panels(data: xr.Dataset, name: str, draw: Callable[..., None]) -> Figur
     original="Fig. 5",
     says="The return jumps just as the TD error drops. The correction changes the hidden layer's "
     "gradient a great deal, and the output layer's hardly at all.",
-    shows="The first seed, with each quantity averaged over an episode. The TD term is δφ, where φ "
-    "is the gradient of Q. The correction is γφ′(φᵀg) + h, where g is a second set of weights and "
-    "h holds the second derivatives of Q. A TD term and its correction share their scale.",
+    shows="The first seed. Dots are means over an episode, and lines are moving averages. The TD "
+    "term is δφ, where φ is the gradient of Q. The correction is γφ′(φᵀg) + h, where g is a second "
+    "set of weights and h holds the second derivatives of Q. Each TD term shares its scale with "
+    "its correction.",
     alt="Six line charts against episode: the return, the TD error with its estimate, and the "
     "sizes of the TD term and the correction in the hidden and the output layer.",
 )
 def correction_trace(data: xr.Dataset) -> Figure:
-    def draw(axes: Axes, values: xr.DataArray, **line: object) -> None:
-        axes.plot(data.episode, values.where(values < 1e100), linewidth=0.5, **line)
+    def draw(axes: Axes, values: xr.DataArray, **line: Any) -> None:
+        values = values.where(values < 1e100)
+        axes.plot(data.episode, values, ".", color=line["color"], markersize=0.8, alpha=0.3)
+        axes.plot(data.episode, _lightly_smoothed(values), linewidth=0.9, **line)
 
     return _six_panels(data.isel(seed=0), "The first seed", draw)
 
@@ -92,8 +102,8 @@ def correction_trace(data: xr.Dataset) -> Figure:
     alt="The same six line charts as for one run, each now a median over seeds with a band.",
 )
 def correction_trace_seeds(data: xr.Dataset) -> Figure:
-    def draw(axes: Axes, values: xr.DataArray, **line: object) -> None:
-        curve(axes, data.episode, smoothed(values, max(1, window(values) // 4)), "median", **line)
+    def draw(axes: Axes, values: xr.DataArray, **line: Any) -> None:
+        curve(axes, data.episode, _lightly_smoothed(values), "median", **line)
 
     return _six_panels(data, "Median over seeds", draw)
 
@@ -117,7 +127,7 @@ def _ratio(data: xr.Dataset, term: str, td_term: str) -> xr.DataArray:
     "would be worth about 33.",
     floor=0.1,
     section="IV.A",
-    cause=SMALL_STEP,
+    cause=LARGE_BETA,
     plain=percent,
 )
 def return_jumps_as_error_falls(data: xr.Dataset) -> Estimate:
@@ -135,7 +145,7 @@ def return_jumps_as_error_falls(data: xr.Dataset) -> Estimate:
     reason=f"{EXAMPLE} {SIZE}",
     floor=0.1,
     section="IV.A",
-    cause=SMALL_STEP,
+    cause=LARGE_BETA,
     plain=percent,
 )
 def hidden_correction_is_large(data: xr.Dataset) -> Estimate:

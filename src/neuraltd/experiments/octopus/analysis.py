@@ -14,8 +14,8 @@ from neuraltd.analysis.arm import (
     LONG_REACH,
     SHORT_REACH,
     action_sets,
-    late,
     final_return,
+    late,
     short_reaches,
     typical_reach,
 )
@@ -24,7 +24,7 @@ from neuraltd.analysis.claims import above, below, claim, optional, pick, summar
 from neuraltd.analysis.declarations import LEE_ANDERSON, Frames, animation, figure
 from neuraltd.analysis.numbers import difference, percent
 from neuraltd.analysis.statistics import Estimate, bootstrap, mean, proportion
-from neuraltd.analysis.two_state import a_return, gain
+from neuraltd.analysis.two_state import gain
 from neuraltd.storage import settings_of
 
 TITLE = "The octopus arm"
@@ -47,8 +47,7 @@ def _reach(data: xr.Dataset) -> tuple[xr.Dataset | None, str]:
     if "greedy_gq" in settings["methods"] and "continuous" in settings["actions"]:
         reach = typical_reach(data.sel(algorithm="greedy_gq", actions="continuous"))
         if reach is not None:
-            source = f"seed {int(reach.seed)}, weights ±{float(reach.init_scale):g}"
-            return reach, f"Greedy-GQ's reach in {int(reach.greedy_steps)} steps ({source})"
+            return reach, f"Greedy-GQ's reach in {int(reach.greedy_steps)} steps"
     return None, "No learned reach to show"
 
 
@@ -183,11 +182,16 @@ def _finds_short_reach(runs: xr.Dataset, share_of_run: float = 1) -> Estimate:
     return proportion(found, diverged=runs.diverged)
 
 
-on_arm = partial(claim, section="IV.B", floor=2, plain=a_return)
+on_arm = partial(claim, section="IV.B", floor=2)
 continuous = partial(on_arm, choice="the initial weights", ignores=("matched_action_set",))
 discrete = partial(on_arm, choice="the six discrete actions and the initial weights")
 of_successes = partial(
-    discrete, threshold=above(0.9), reason=ONLY, floor=0.1, plain=percent, figure="octopus_successes"
+    discrete,
+    threshold=above(0.9),
+    reason=ONLY,
+    floor=0.1,
+    plain=percent,
+    figure="octopus_successes",
 )
 
 
@@ -228,15 +232,15 @@ def continuous_beats_discrete(data: xr.Dataset) -> Iterator[Estimate]:
 
 
 def _episodes_to_learn(runs: xr.Dataset) -> xr.DataArray:
-    """When the moving average of the return first rises above 0; else the length of the run."""
+    """The last episode at which the moving average of the return is not yet positive."""
     positive = runs.episode_return.rolling(episode=settings_of(runs)["late_episodes"]).mean() > 0
-    return runs.episode.where(positive & ~runs.diverged, runs.episode.size).min("episode")
+    return runs.episode.where(~positive | runs.diverged, 0).max("episode")
 
 
 @discrete(
     "Greedy-GQ learns faster with continuous actions than with six discrete ones.",
-    statistic="episodes until the return's moving average is positive, with continuous actions "
-    "minus with discrete ones; a run that never gets there counts all its episodes",
+    statistic="episodes until the return's moving average stays positive, with continuous "
+    "actions minus with discrete ones; a run that never gets there counts all its episodes",
     threshold=below(0),
     reason=DIRECTION,
     floor=50,
@@ -367,7 +371,7 @@ def discrete_finds_short_reaches(data: xr.Dataset) -> Iterator[Estimate]:
     return _each(data, "greedy_gq", DISCRETE, _finds_short_reach)
 
 
-@summary("mean late return of Greedy-GQ with continuous actions", floor=2, plain=a_return)
+@summary("mean late return of Greedy-GQ with continuous actions", floor=2)
 def late_return(data: xr.Dataset) -> Iterator[Estimate]:
     return _each(data, "greedy_gq", CONTINUOUS, _mean_return)
 

@@ -15,7 +15,6 @@ from neuraltd.analysis.two_state import (
     SMALL_STEP,
     SOLVED,
     SOLVED_REASON,
-    a_return,
     gain,
     late_score,
     learning_curve,
@@ -30,9 +29,9 @@ PAPER = LEE_ANDERSON
 METHODS = ("linear_greedy_gq", "td", "greedy_gq")
 SUFFIXES = ("_wide", "_centred_inputs")  # other readings, which keep all that the paper states
 CONTROLS = {  # the method whose control it is, the rule that it runs, and how it departs
-    "tabular_greedy_gq": ("linear_greedy_gq", "linear_greedy_gq", "tabular features"),
-    "td_large_step": ("td", "td", "α = {large_step:g}"),
-    "maei_large_step": ("greedy_gq", "maei", "α = {large_step:g}"),
+    "tabular_greedy_gq": ("linear_greedy_gq", "linear_greedy_gq", "on tabular features"),
+    "td_large_step": ("td", "td", "at α = {large_step:g}"),
+    "maei_large_step": ("greedy_gq", "maei", "at α = {large_step:g}"),
 }
 VARIANTS = [*(method + suffix for method in METHODS for suffix in SUFFIXES), *CONTROLS]
 NAMES = [*METHODS, *VARIANTS]
@@ -57,7 +56,7 @@ def _rules(data: xr.Dataset) -> list[str]:
 
 def _control(data: xr.Dataset, control: str) -> str:
     _, rule, change = CONTROLS[control]
-    return f"{label(rule)} and {change.format(**settings_of(data))}"
+    return f"{label(rule)} {change.format(**settings_of(data))}"
 
 
 @figure(
@@ -127,7 +126,6 @@ def _late_scores(data: xr.Dataset, method: str) -> Iterator[Estimate]:
     main=True,
     cause=SMALL_STEP,
     choice=CHOICE,
-    plain=a_return,
     ignores=("large_step",),
 )
 def greedy_gq_reaches_optimum(data: xr.Dataset) -> Iterator[Estimate]:
@@ -168,7 +166,6 @@ def greedy_gq_is_best(data: xr.Dataset) -> Iterator[Estimate]:
     floor=3,
     section="IV.A",
     choice=CHOICE,
-    plain=a_return,
     ignores=("large_step",),
 )
 def td_misses_optimum(data: xr.Dataset) -> Iterator[Estimate]:
@@ -183,7 +180,6 @@ def td_misses_optimum(data: xr.Dataset) -> Iterator[Estimate]:
     floor=3,
     section="IV.A",
     choice=CHOICE,
-    plain=a_return,
     ignores=("large_step",),
 )
 def linear_misses_optimum(data: xr.Dataset) -> Iterator[Estimate]:

@@ -12,8 +12,16 @@ from matplotlib.figure import Figure
 
 from neuraltd.analysis.claims import above, claim, pick, summary
 from neuraltd.analysis.declarations import LEE_ANDERSON, figure
-from neuraltd.analysis.figures import RED, colour, curve, label, panels, shared_legend, with_diverged
-from neuraltd.analysis.numbers import difference, percent
+from neuraltd.analysis.figures import (
+    MAGENTA,
+    colour,
+    curve,
+    label,
+    panels,
+    shared_legend,
+    with_diverged,
+)
+from neuraltd.analysis.numbers import difference, number, percent
 from neuraltd.analysis.statistics import Estimate, band, by_seed, mean, proportion
 from neuraltd.analysis.two_state import (
     CHANCE,
@@ -23,7 +31,6 @@ from neuraltd.analysis.two_state import (
     SOLVED,
     SOLVED_REASON,
     WORST,
-    a_return,
     area,
     gain,
     late,
@@ -46,7 +53,7 @@ CHANGES = {
     "no_h_or_hidden_correction": "No h, no hidden γφ′(φᵀg)",
     "no_h_or_output_correction": "No h, no output γφ′(φᵀg)",
     "flipped_h": "Sign of h flipped",
-    "td": "No correction (TD)",
+    "td": "TD, with no correction",
 }
 SATURATION_LINES = {"greedy_gq": "-", "no_h": "--", "no_output_correction": "-.", "td": "-"}
 SWEPT_LINES = {"td": "s-", "greedy_gq": "o-", "per_layer": "^--", "maei": "D-"}
@@ -81,8 +88,6 @@ def _difference(values: xr.DataArray, diverged: xr.DataArray, **pair: list[str])
     explains=(
         *FAILURES,
         "two_state.td_misses_optimum",
-        "correction_trace.return_jumps_as_error_falls",
-        "correction_trace.hidden_correction_is_large",
     ),
 )
 def two_state_step_sizes(data: xr.Dataset) -> Figure:
@@ -127,7 +132,12 @@ def _changed_terms(axes: Axes, data: xr.Dataset) -> None:
     "learning. Means over the same seeds, with 95% intervals.",
     alt="A dot chart of final return for eight changes to the correction, and a line chart of the "
     "share of saturated hidden units against episode.",
-    explains=(*FAILURES, "beta_grid.large_beta_v_is_better"),
+    explains=(
+        *FAILURES,
+        "beta_grid.large_beta_v_is_better",
+        "correction_trace.return_jumps_as_error_falls",
+        "correction_trace.hidden_correction_is_large",
+    ),
 )
 def two_state_diagnosis(data: xr.Dataset) -> Figure:
     drawing, ((changed, saturated),) = panels(1, 2)
@@ -157,7 +167,7 @@ def two_state_neighbours(data: xr.Dataset) -> Figure:
         learning_curve(axes, data.sel(algorithm=name), label(name), color=colour(name))
     settings = settings_of(data)
     nearest = f"Nearest program: {label(settings['nearest_rule'])}"
-    learning_curve(axes, data.sel(algorithm="nearest"), nearest, color=RED)
+    learning_curve(axes, data.sel(algorithm="nearest"), nearest, color=MAGENTA)
     span = {"unit": "φᵀg per unit", "layer": "φᵀg per layer", "global": "one φᵀg"}
     ours = f"Our variant: {span[settings['our_projection']]}, α = {settings['our_alpha']:g}"
     learning_curve(axes, data.sel(algorithm="ours"), ours, color=colour("ours"), linestyle="--")
@@ -169,13 +179,13 @@ def two_state_neighbours(data: xr.Dataset) -> Figure:
 
 hypothesis = partial(claim, ours=True, floor=3, plain=gain, reason=DIRECTION, threshold=above(0))
 reaches_optimum = partial(
-    hypothesis, statistic=LATE_RETURN, threshold=above(SOLVED), reason=SOLVED_REASON, plain=a_return
+    hypothesis, statistic=LATE_RETURN, threshold=above(SOLVED), reason=SOLVED_REASON, plain=number
 )
 
 
 @hypothesis(
-    "The paper's step size is too small for the correction to help.",
-    statistic=f"{LATE_RETURN} at α = 0.01, minus that at the paper's α",
+    "The paper's step size is too small for Greedy-GQ, however φᵀg is taken.",
+    statistic=f"{LATE_RETURN} at α = 0.03, minus that at the paper's α",
     threshold=above((OPTIMUM - CHANCE) / 2),
     reason="The step size should account for over half of the way from chance to the optimum.",
     choice="the span of φᵀg",
@@ -183,8 +193,9 @@ reaches_optimum = partial(
     ignores=OURS + NEAREST,
 )
 def step_is_too_small(data: xr.Dataset) -> Iterator[Estimate]:
-    for rule, words in {"per_layer": "φᵀg per layer", "maei": label("maei")}.items():
-        large, small = pick(data, rule=rule, alpha=0.01), pick(data, algorithm=rule)
+    spans = {"greedy_gq": "φᵀg per unit", "per_layer": "φᵀg per layer", "maei": label("maei")}
+    for rule, words in spans.items():
+        large, small = pick(data, rule=rule, alpha=0.03), pick(data, algorithm=rule)
         lead = late_score(large, "sweep_").values - late_score(small).values
         yield mean(lead, diverged=[large.sweep_diverged, small.diverged]).named(words)
 
@@ -272,7 +283,7 @@ def our_variant_solves_it(data: xr.Dataset) -> Iterator[Estimate]:
         yield share.named("our variant") if name == "ours" else share.as_control(label(name))
 
 
-@summary(f"{LATE_RETURN} at the paper's α", floor=3, figure="two_state_step_sizes", plain=a_return)
+@summary(f"{LATE_RETURN} at the paper's α", floor=3, figure="two_state_step_sizes")
 def at_the_papers_step(data: xr.Dataset) -> Iterator[Estimate]:
     for rule in SWEPT_LINES:
         yield mean_late_score(data.sel(algorithm=rule)).named(_label(rule))
