@@ -18,7 +18,7 @@ from neuraltd.experiments.two_state_diagnosis.run import ABLATIONS, SWEPT
 
 SEEDS, EPISODES = 40, 30
 # These say that a method fails, so they are rightly true of one that learns nothing.
-FAILURES = {"td_misses_optimum", "linear_misses_optimum"}
+FAILURES = {"td_misses_optimum", "linear_misses_optimum", "large_beta_does_not_learn"}
 FAILURES |= {"discrete_fails", "td_fails_continuous", "td_fails_discrete"}
 
 
@@ -30,6 +30,7 @@ def made_up(committed):
         settings = committed[experiment] | {"late_episodes": 5} | changes
         others = [
             "linear_greedy_gq",
+            "greedy_gq_large_beta",
             "flipped_h_large_beta",
             "nearest",
             "nearest_large_beta",

@@ -7,6 +7,7 @@ from matplotlib.patches import Polygon
 from numpy.typing import NDArray
 
 from neuraltd.analysis import figures
+from neuraltd.analysis.statistics import Estimate, bootstrap, mean, proportion
 from neuraltd.core import arm
 from neuraltd.storage import settings_of
 
@@ -24,9 +25,37 @@ def final_return(runs: xr.Dataset) -> xr.DataArray:
     return late(runs, runs.episode_return, settings_of(runs)["max_steps"] * arm.STEP_REWARD)
 
 
-def short_reaches(runs: xr.Dataset) -> xr.DataArray:
-    """Whether each episode touched the goal as quickly as the paper's shorter paths."""
-    return (runs.touched == 1) & (runs.steps < SHORT_REACH)
+def mean_final_return(runs: xr.Dataset) -> Estimate:
+    """`final_return` over the seeds of one condition."""
+    return mean(final_return(runs), diverged=runs.diverged)
+
+
+def lead_over_rivals(runs: xr.Dataset) -> Estimate:
+    """The first algorithm's late return, minus that of the best of the others."""
+    returns = final_return(runs)
+    return bootstrap(
+        lambda r: r[..., 0].mean(1) - r[..., 1:].mean(1).max(1), returns, diverged=runs.diverged
+    )
+
+
+def share_among(runs: xr.Dataset, episodes: xr.DataArray, holds: xr.DataArray) -> Estimate:
+    """The share of some episodes, pooled over the runs, in which something holds."""
+    counts = (episodes & holds).sum("episode"), episodes.sum("episode")
+    return bootstrap(lambda k, n: k.sum(1) / n.sum(1), *counts, diverged=runs.diverged)
+
+
+def finds_short_reach(runs: xr.Dataset, share_of_run: float = 1) -> Estimate:
+    """The share of runs with a short reach within this first part of their episodes."""
+    episodes = slice(max(1, round(share_of_run * runs.episode.size)))
+    short = (runs.touched == 1) & (runs.steps < SHORT_REACH)
+    found = short.isel(episode=episodes).any("episode") & ~runs.diverged
+    return proportion(found, diverged=runs.diverged)
+
+
+def episodes_to_learn(runs: xr.Dataset) -> xr.DataArray:
+    """The last episode at which the moving average of the return is not yet positive."""
+    positive = runs.episode_return.rolling(episode=settings_of(runs)["late_episodes"]).mean() > 0
+    return runs.episode.where(~positive | runs.diverged, 0).max("episode")
 
 
 def left_out(action_set: str | list[int]) -> str:

@@ -25,7 +25,7 @@ LATE_RETURN = "mean return per 100 steps over the last fifteenth of the episodes
 RETURN_AXIS = "Return per 100 steps"
 # The causes that verdicts share: at the β of Fig. 3, and at the large β_v of Figs. 4 and 5.
 SMALL_STEP = "two_state_diagnosis.step_is_too_small"
-LARGE_BETA = "Algorithm 1's failure to learn at a large β_v"
+LARGE_BETA = "two_state_diagnosis.large_beta_does_not_learn"
 gain = difference("", "higher", "lower")
 
 

@@ -14,16 +14,20 @@ from neuraltd.analysis.arm import (
     LONG_REACH,
     SHORT_REACH,
     action_sets,
+    episodes_to_learn,
     final_return,
+    finds_short_reach,
     late,
-    short_reaches,
+    lead_over_rivals,
+    mean_final_return,
+    share_among,
     typical_reach,
 )
 from neuraltd.analysis.arm_figures import ACTIONS, learners
 from neuraltd.analysis.claims import above, below, claim, optional, pick, summary
 from neuraltd.analysis.declarations import LEE_ANDERSON, Frames, animation, figure
 from neuraltd.analysis.numbers import difference, percent
-from neuraltd.analysis.statistics import Estimate, bootstrap, mean, proportion
+from neuraltd.analysis.statistics import Estimate, bootstrap, mean
 from neuraltd.analysis.two_state import gain
 from neuraltd.storage import settings_of
 
@@ -147,18 +151,6 @@ def _each(data: xr.Dataset, method: Any, kinds: list[str], measure: Measure) -> 
                 yield estimate.named(f"{actions}initial weights ±{scale:g}")
 
 
-def _mean_return(runs: xr.Dataset) -> Estimate:
-    return mean(final_return(runs), diverged=runs.diverged)
-
-
-def _lead(runs: xr.Dataset) -> Estimate:
-    """The first algorithm's late return, minus that of the best of the others."""
-    returns = final_return(runs)
-    return bootstrap(
-        lambda r: r[..., 0].mean(1) - r[..., 1:].mean(1).max(1), returns, diverged=runs.diverged
-    )
-
-
 def _over_discrete(data: xr.Dataset, score: Callable[..., xr.DataArray]) -> Iterator[Estimate]:
     """Greedy-GQ's score with continuous actions, minus that with each set of six."""
 
@@ -168,18 +160,6 @@ def _over_discrete(data: xr.Dataset, score: Callable[..., xr.DataArray]) -> Iter
         return mean(gaps, diverged=[free.diverged, runs.diverged])
 
     return _each(data, "greedy_gq", DISCRETE, gap)
-
-
-def _among(runs: xr.Dataset, episodes: xr.DataArray, holds: xr.DataArray) -> Estimate:
-    """The share of some episodes, pooled over the runs, in which something holds."""
-    counts = (episodes & holds).sum("episode"), episodes.sum("episode")
-    return bootstrap(lambda k, n: k.sum(1) / n.sum(1), *counts, diverged=runs.diverged)
-
-
-def _finds_short_reach(runs: xr.Dataset, share_of_run: float = 1) -> Estimate:
-    episodes = slice(max(1, round(share_of_run * runs.episode.size)))
-    found = short_reaches(runs).isel(episode=episodes).any("episode") & ~runs.diverged
-    return proportion(found, diverged=runs.diverged)
 
 
 on_arm = partial(claim, section="IV.B", floor=2)
@@ -202,7 +182,7 @@ of_successes = partial(
     reason=POSITIVE,
 )
 def greedy_gq_learns(data: xr.Dataset) -> Iterator[Estimate]:
-    return _each(data, "greedy_gq", CONTINUOUS, _mean_return)
+    return _each(data, "greedy_gq", CONTINUOUS, mean_final_return)
 
 
 @continuous(
@@ -216,7 +196,7 @@ def greedy_gq_learns(data: xr.Dataset) -> Iterator[Estimate]:
 )
 def greedy_gq_beats_td(data: xr.Dataset) -> Iterator[Estimate]:
     rivals = [name for name in learners(data) if name != "greedy_gq"] or ["td"]
-    return _each(data, ["greedy_gq", *rivals], CONTINUOUS, _lead)
+    return _each(data, ["greedy_gq", *rivals], CONTINUOUS, lead_over_rivals)
 
 
 @discrete(
@@ -231,12 +211,6 @@ def continuous_beats_discrete(data: xr.Dataset) -> Iterator[Estimate]:
     return _over_discrete(data, final_return)
 
 
-def _episodes_to_learn(runs: xr.Dataset) -> xr.DataArray:
-    """The last episode at which the moving average of the return is not yet positive."""
-    positive = runs.episode_return.rolling(episode=settings_of(runs)["late_episodes"]).mean() > 0
-    return runs.episode.where(~positive | runs.diverged, 0).max("episode")
-
-
 @discrete(
     "Greedy-GQ learns faster with continuous actions than with six discrete ones.",
     statistic="episodes until the return's moving average stays positive, with continuous "
@@ -248,11 +222,11 @@ def _episodes_to_learn(runs: xr.Dataset) -> xr.DataArray:
     plain=difference("episodes", "later", "sooner"),
 )
 def continuous_learns_faster(data: xr.Dataset) -> Iterator[Estimate]:
-    return _over_discrete(data, _episodes_to_learn)
+    return _over_discrete(data, episodes_to_learn)
 
 
 @continuous(
-    f"With continuous actions, Greedy-GQ finds reaches of under {SHORT_REACH} steps as it explores.",
+    f"With continuous actions, Greedy-GQ soon finds reaches of under {SHORT_REACH} steps.",
     statistic="share of runs with such a reach in the first half of training",
     threshold=above(0.5),
     reason="Most runs should do what the paper reports. It does not date its early stage of "
@@ -262,7 +236,7 @@ def continuous_learns_faster(data: xr.Dataset) -> Iterator[Estimate]:
     figure="octopus_successes",
 )
 def learns_short_reaches(data: xr.Dataset) -> Iterator[Estimate]:
-    return _each(data, "greedy_gq", CONTINUOUS, partial(_finds_short_reach, share_of_run=0.5))
+    return _each(data, "greedy_gq", CONTINUOUS, partial(finds_short_reach, share_of_run=0.5))
 
 
 @discrete(
@@ -287,7 +261,7 @@ def discrete_fails(data: xr.Dataset) -> Iterator[Estimate]:
     cause=SHORT_CUT,
 )
 def discrete_turns_clockwise(data: xr.Dataset) -> Iterator[Estimate]:
-    return _each(data, "greedy_gq", DISCRETE, lambda r: _among(r, r.touched == 1, r.turn < 0))
+    return _each(data, "greedy_gq", DISCRETE, lambda r: share_among(r, r.touched == 1, r.turn < 0))
 
 
 @of_successes(
@@ -297,7 +271,7 @@ def discrete_turns_clockwise(data: xr.Dataset) -> Iterator[Estimate]:
 )
 def discrete_is_slow(data: xr.Dataset) -> Iterator[Estimate]:
     def share(runs: xr.Dataset) -> Estimate:
-        return _among(runs, runs.touched == 1, runs.steps > LONG_REACH)
+        return share_among(runs, runs.touched == 1, runs.steps > LONG_REACH)
 
     return _each(data, "greedy_gq", DISCRETE, share)
 
@@ -311,7 +285,9 @@ def discrete_is_slow(data: xr.Dataset) -> Iterator[Estimate]:
 )
 def clockwise_takes_850_steps(data: xr.Dataset) -> Iterator[Estimate]:
     def share(runs: xr.Dataset) -> Estimate:
-        return _among(runs, (runs.touched == 1) & (runs.turn < 0), runs.steps > CLOCKWISE_REACH)
+        return share_among(
+            runs, (runs.touched == 1) & (runs.turn < 0), runs.steps > CLOCKWISE_REACH
+        )
 
     return _each(data, "greedy_gq", DISCRETE, share)
 
@@ -324,7 +300,7 @@ def clockwise_takes_850_steps(data: xr.Dataset) -> Iterator[Estimate]:
     cause=TD_LEARNS,
 )
 def td_fails_continuous(data: xr.Dataset) -> Iterator[Estimate]:
-    return _each(data, "td", CONTINUOUS, _mean_return)
+    return _each(data, "td", CONTINUOUS, mean_final_return)
 
 
 @discrete(
@@ -334,7 +310,7 @@ def td_fails_continuous(data: xr.Dataset) -> Iterator[Estimate]:
     reason=POSITIVE,
 )
 def td_fails_discrete(data: xr.Dataset) -> Iterator[Estimate]:
-    return _each(data, "td", DISCRETE, _mean_return)
+    return _each(data, "td", DISCRETE, mean_final_return)
 
 
 over_untrained = partial(
@@ -351,12 +327,12 @@ over_untrained = partial(
 
 @over_untrained("With continuous actions, Greedy-GQ does better than its own untrained network.")
 def beats_untrained(data: xr.Dataset) -> Iterator[Estimate]:
-    return _each(data, ["greedy_gq", "untrained"], CONTINUOUS, _lead)
+    return _each(data, ["greedy_gq", "untrained"], CONTINUOUS, lead_over_rivals)
 
 
 @over_untrained("TD learns the arm too: it does better than its own untrained network.")
 def td_beats_untrained(data: xr.Dataset) -> Iterator[Estimate]:
-    return _each(data, ["td", "untrained"], CONTINUOUS, _lead)
+    return _each(data, ["td", "untrained"], CONTINUOUS, lead_over_rivals)
 
 
 @of_successes(
@@ -368,12 +344,12 @@ def td_beats_untrained(data: xr.Dataset) -> Iterator[Estimate]:
     ours=True,
 )
 def discrete_finds_short_reaches(data: xr.Dataset) -> Iterator[Estimate]:
-    return _each(data, "greedy_gq", DISCRETE, _finds_short_reach)
+    return _each(data, "greedy_gq", DISCRETE, finds_short_reach)
 
 
 @summary("mean late return of Greedy-GQ with continuous actions", floor=2)
 def late_return(data: xr.Dataset) -> Iterator[Estimate]:
-    return _each(data, "greedy_gq", CONTINUOUS, _mean_return)
+    return _each(data, "greedy_gq", CONTINUOUS, mean_final_return)
 
 
 @summary(
@@ -383,7 +359,7 @@ def late_return(data: xr.Dataset) -> Iterator[Estimate]:
     plain=percent,
 )
 def earliest_short_reaches(data: xr.Dataset) -> Iterator[Estimate]:
-    return _each(data, "greedy_gq", list(ACTIONS), partial(_finds_short_reach, share_of_run=0.2))
+    return _each(data, "greedy_gq", list(ACTIONS), partial(finds_short_reach, share_of_run=0.2))
 
 
 @summary(

@@ -10,7 +10,7 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from neuraltd.analysis.claims import above, claim, pick, summary
+from neuraltd.analysis.claims import above, below, claim, pick, summary
 from neuraltd.analysis.declarations import LEE_ANDERSON, figure
 from neuraltd.analysis.figures import (
     MAGENTA,
@@ -242,6 +242,18 @@ def removing_two_terms_suffices(data: xr.Dataset) -> Iterator[Estimate]:
     yield mean_late_score(data.sel(algorithm="no_h_or_output_correction")).named("both removed")
     for name in ("no_h", "no_output_correction", "greedy_gq"):
         yield mean_late_score(data.sel(algorithm=name)).as_control(CHANGES[name].lower())
+
+
+@hypothesis(
+    "Algorithm 1 does not learn at the large β_v that Figs. 4 and 5 favour.",
+    statistic=LATE_RETURN,
+    threshold=below((CHANCE + OPTIMUM) / 2),
+    reason="It should end nearer to chance than to the optimum.",
+    plain=number,
+    ignores=OURS + NEAREST + SWEEP,
+)
+def large_beta_does_not_learn(data: xr.Dataset) -> Estimate:
+    return mean_late_score(data.sel(algorithm="greedy_gq_large_beta"))
 
 
 @hypothesis(

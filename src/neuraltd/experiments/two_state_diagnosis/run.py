@@ -55,6 +55,7 @@ def _agents(settings: Settings) -> dict[str, Agent]:
         "linear_greedy_gq": _agent(settings, "greedy_gq", settings.linear(), **linear),
         **{name: _agent(settings, *rule) for name, rule in SWEPT.items()},
         **{rule: _agent(settings, rule, {}) for rule in ABLATIONS},
+        "greedy_gq_large_beta": _agent(settings, "greedy_gq", {}, beta=large),
         "flipped_h_large_beta": _agent(settings, "flipped_h", {}, beta=large),
         "nearest": _agent(settings, settings.nearest_rule, {}),
         "nearest_large_beta": _agent(settings, settings.nearest_rule, {}, beta=large),
