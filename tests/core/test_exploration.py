@@ -45,7 +45,8 @@ def test_gaussian_noise_scales_with_the_range_and_stays_within_it():
 
 
 def test_the_noise_is_standard_normal():
-    assert kstest(normal(*np.random.default_rng(0).random((2, DRAWS))), "norm").pvalue > 0.05
+    grid = (np.arange(500) + 0.5) / 500
+    assert kstest(normal(*np.meshgrid(grid, grid)).ravel(), "norm").statistic < 0.002
 
 
 def test_the_level_decays_exponentially_from_one():
