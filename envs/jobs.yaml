@@ -2,7 +2,6 @@
 # it can name no other. The versions are those of requirements.lock.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python >=3.11,<3.14
   - pip

@@ -1,82 +1,143 @@
-"""Show that `verify` fails on each of six faults: envs/run python scripts/check_mutations.py
+"""Measure what `verify` catches at quick scale.
 
-Each fault is written into a scratch copy of the project, which then runs `verify` at quick scale.
+    envs/run python scripts/check_mutations.py              # the named faults
+    envs/run python scripts/check_mutations.py --random 30  # small mutations, drawn from a seed
+
+Each fault is written alone into a scratch copy of the project, which then runs `verify`.
 """
 
+import argparse
+import ast
+import random
 import re
 import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-COMMAND = ["snakemake", "verify", "--cores", "8", "--configfile", "workflow/quick.yaml"]
+PACKAGE = ROOT / "src" / "neuraltd"
+Mutation = tuple[str, str, str]  # its name, its file, and that file's new text
+
+# Each fault's file, the right text, the wrong text, and an experiment that should show it.
 FAULTS = {
-    "h dropped": ("engine/greedy_gq.py", " h = agents.h[:] *", " h = 0.0 * agents.h[:] *"),
+    "h dropped": ("core/rules/greedy_gq.py", "correction - h)", "correction)", "two_state"),
     "the correction's sign flipped": (
-        "engine/greedy_gq.py",
-        "correction = agents.hidden_correction[:]",
-        "correction = -agents.hidden_correction[:]",
+        *("core/rules/greedy_gq.py", "(td - correction", "(td + correction", "two_state"),
     ),
     "the target's gradient dropped": (
-        "engine/td_minimisation.py",
-        "target_gradient=bool(optimiser.target_gradient)",
-        "target_gradient=False",
+        *("core/optimisers/newton_full.py", "batch.full", "batch.semi", "baird"),
     ),
     "the importance weights dropped": (
-        "engine/td_minimisation.py",
-        "if transitions.importance is None else",
-        "if True else",
+        *("engine/td_minimisation.py", "if transitions.importance is None", "if True", "baird"),
     ),
     "the search cut to zero iterations": (
-        "engine/action_search.py",
-        "range(1, iterations + 1)",
-        "range(1, 1)",
+        *("engine/box_search.py", "range(1, iterations + 1)", "range(1, 1)", "octopus"),
     ),
     "a muscle constant changed by 10%": (
-        "core/environments/octopus_model.py",
-        "DAMPING = 0.1, 0.04,",
-        "DAMPING = 0.11, 0.04,",
+        *("core/arm.py", "DAMPING = 0.1, 0.04,", "DAMPING = 0.11, 0.04,", "octopus"),
+    ),
+    "−10 at the goal": (
+        *("core/environments/octopus.py", "arm.GOAL_REWARD", "-arm.GOAL_REWARD", "octopus"),
+    ),
+    "the goal is not terminal for the learner": (
+        *("engine/episodes.py", "> 0, 0.0, net.gamma[:])", "> 2, 0.0, net.gamma[:])", "octopus"),
+    ),
+    "solved at 95": ("analysis/two_state.py", "SOLVED = 195.0", "SOLVED = 95.0", "two_state"),
+    "clockwise reversed": ("tasks/arm.py", "arctan2(y, x", "arctan2(-y, x", "octopus"),
+    "ε held at 1 from episode 11": (
+        "core/exploration.py",
+        "return final ** (episode / episodes)",
+        "return np.where(episode < 10, final ** (episode / episodes), 1.0)",
+        "two_state",
+    ),
+    "every statistic undefined": (
+        *("analysis/statistics.py", "if np.isnan(value):", "if True:", "two_state"),
     ),
 }
 
+# Where random mutations go: the science, the engine's drivers, the experiments and the judging.
+AREAS = [
+    "core/**/*.py",
+    *(f"engine/{name}.py" for name in ("driver", "episodes", "td_minimisation")),
+    "tasks/*.py",
+    "experiments/*/*.py",
+    *(f"analysis/{n}.py" for n in ("claims", "statistics", "verdicts", "two_state", "evaluation")),
+]
+SWAPS = {ast.Add: ast.Sub, ast.Sub: ast.Add, ast.Mult: ast.Div, ast.Div: ast.Mult}
+FLIPS = {ast.Lt: ast.Gt, ast.Gt: ast.Lt, ast.LtE: ast.Gt, ast.GtE: ast.Lt}
 
-def verify(project: Path) -> tuple[int, str]:
-    result = subprocess.run(COMMAND, cwd=project, capture_output=True, text=True)
-    return result.returncode, result.stdout + result.stderr
+
+def named() -> Iterator[tuple[Mutation, str]]:
+    for name, (file, right, wrong, experiment) in FAULTS.items():
+        source = (PACKAGE / file).read_text(encoding="utf-8")
+        if source.count(right) != 1:
+            sys.exit(f"{file} no longer holds {right!r} exactly once: update FAULTS")
+        yield (name, file, source.replace(right, wrong)), f"verify_{experiment}"
 
 
-def caught(project: Path, name: str) -> bool:
-    """Whether `verify` fails by naming what moved. A crash does not count."""
-    relative, right, wrong = FAULTS[name]
-    file = project / "src" / "neuraltd" / relative
-    source = file.read_text(encoding="utf-8")
-    if source.count(right) != 1:
-        sys.exit(f"{relative} no longer holds {right!r} exactly once: update FAULTS")
-    file.write_text(source.replace(right, wrong), encoding="utf-8")
-    status, output = verify(project)
-    file.write_text(source, encoding="utf-8")
-    moved = re.findall(r"^  (?:probe|statistic) (\w+)\.", output, re.MULTILINE)
-    found = f"{len(moved)} checks moved, in {', '.join(dict.fromkeys(moved))}"
-    print(f"{name}: {found if moved else 'NOT CAUGHT'}", flush=True)
-    return status != 0 and bool(moved)
+def sites(node: ast.AST) -> Iterator[ast.expr]:
+    """The operations that compute results. Code that draws is left out: `verify` sees no figure."""
+    if isinstance(node, ast.FunctionDef) and re.search(r"\b(Axes|Figure)\b", ast.unparse(node)):
+        return
+    if isinstance(node, ast.BinOp) and type(node.op) in SWAPS:
+        yield node
+    if isinstance(node, ast.Compare) and type(node.ops[0]) in FLIPS:
+        yield node
+    for child in ast.iter_child_nodes(node):
+        yield from sites(child)
+
+
+def drawn(count: int, seed: int) -> Iterator[tuple[Mutation, str]]:
+    files = sorted({file for area in AREAS for file in PACKAGE.glob(area)})
+    everywhere = [(f, at) for f in files for at, _ in enumerate(sites(ast.parse(f.read_bytes())))]
+    for file, at in random.Random(seed).sample(everywhere, count):
+        tree, relative = ast.parse(file.read_bytes()), file.relative_to(PACKAGE)
+        node = list(sites(tree))[at]
+        before = ast.unparse(node)
+        if isinstance(node, ast.BinOp):
+            node.op = SWAPS[type(node.op)]()
+        else:
+            node.ops[0] = FLIPS[type(node.ops[0])]()
+        name = f"{relative}:{node.lineno}: {before} → {ast.unparse(node)}"
+        target = f"verify_{file.parent.name}" if relative.parts[0] == "experiments" else "verify"
+        yield (name, str(relative), ast.unparse(tree)), target
+
+
+def outcome(project: Path, target: str) -> str:
+    command = ["snakemake", target, "--cores", "all", "--configfile", "workflow/quick.yaml"]
+    result = subprocess.run(["timeout", "600", *command], cwd=project, capture_output=True)
+    output = (result.stdout + result.stderr).decode()
+    if first := re.search(r"the first difference from \S+: (.*)", output):
+        return f"caught: {first[1]}"
+    return "caught: a job fails" if result.returncode else "SURVIVED"
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description="Measure what `verify` catches at quick scale.")
+    parser.add_argument("--random", type=int, metavar="COUNT")
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    mutations = list(drawn(options.random, options.seed) if options.random else named())
     with tempfile.TemporaryDirectory() as scratch:
-        project = Path(scratch)
-        for folder in ("src", "workflow", "envs"):
+        project, caught = Path(scratch), 0
+        for folder in ("src", "workflow", "envs", "docs"):
             shutil.copytree(ROOT / folder, project / folder)
         (project / "reports").mkdir()
         for file in ("Snakefile", "config.yaml", "reports/expected.quick.json"):
             shutil.copy(ROOT / file, project / file)
-        status, output = verify(project)
-        if status:
-            sys.exit(f"{output}\nverify fails with no fault at all")
-        print("no fault: passes", flush=True)
-        results = [caught(project, name) for name in FAULTS]
-    sys.exit(0 if all(results) else 1)
+        if outcome(project, "verify") != "SURVIVED":
+            sys.exit("verify fails with no fault at all")
+        for (name, file, text), target in mutations:
+            (project / "src/neuraltd" / file).write_text(text, encoding="utf-8")
+            print(f"{name}\n    {(result := outcome(project, target))}", flush=True)
+            shutil.copy(PACKAGE / file, project / "src/neuraltd" / file)
+            # A named fault must be named by `verify`: a crash would show only a mistyped fault.
+            caught += result != "SURVIVED" and bool(options.random or "job fails" not in result)
+    print(f"verify caught {caught} of {len(mutations)}")
+    sys.exit(caught < len(mutations))
 
 
 if __name__ == "__main__":
