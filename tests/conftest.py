@@ -35,7 +35,7 @@ class Project:
     @classmethod
     def copy(cls, root, experiments=None):
         """The whole project or, at quick scale in config.yaml itself, with some experiments."""
-        for folder in ("src", "workflow", "envs", "docs"):
+        for folder in ("src", "workflow", "envs", "docs", "profiles"):
             shutil.copytree(ROOT / folder, root / folder)
         (root / "reports").mkdir()
         for file in [ROOT / "Snakefile", ROOT / "config.yaml", *ROOT.glob("reports/expected*")]:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import time
 
@@ -70,9 +71,11 @@ def test_a_users_module_and_data_are_tracked_and_analysis_retrains_nothing(proje
     assert trained(project.jobs("--dry-run")) == {"coin 0-2"}
 
 
-def test_more_seeds_train_only_what_is_missing(project):
+def test_more_seeds_train_only_what_is_missing_on_the_local_cores(project):
     before = project.data("coin")
-    assert trained(project.jobs(COIN, "--config", "coin={seeds: 7}")) == {"coin 3-5", "coin 6-6"}
+    output = project.run(COIN, "--local-cores", 1, "--config", "coin={seeds: 7}", cores=8)
+    assert sorted(re.findall(r"output: .*/(\d-\d)\.nc", output)) == ["3-5", "6-6"]
+    assert output.count("Execute 1 jobs") == 3
     xr.testing.assert_equal(project.data("coin").isel(seed=slice(3)), before)
 
 
