@@ -13,9 +13,12 @@ PROGRAM = """
 import time
 start = time.perf_counter()
 import gymnasium, numpy as np, neuraltd
-def arm(**options):
+def arm(rule="greedy_gq", **options):
     env = gymnasium.make("neuraltd/OctopusArm-v0", goal=(50, 50))
-    neuraltd.train_greedy_gq(env, episodes=10, final_exploration=1e-9, progress=False, **options)
+    options |= dict(rule=rule, episodes=10, final_exploration=1e-9, progress=False)
+    neuraltd.train_greedy_gq(env, **options)
+def cartpole():
+    neuraltd.train_greedy_gq("CartPole-v1", episodes=10, progress=False)
 def arms(count):
     envs = gymnasium.make_vec("neuraltd/OctopusArm-v0", count)
     envs.reset()
@@ -24,6 +27,7 @@ def arms(count):
 def fit(samples, hidden, iterations, **options):
     s = np.random.default_rng(0).uniform(-1, 1, (samples, 2))
     options |= dict(hidden=hidden, iterations=iterations, step=1e-6, init_scale=0.1)
+    options.setdefault("newton", True)
     return neuraltd.fit_value_function(s, 0.9 * s, s[:, 0], **options)[0]
 for _ in range(2):
     {call}
@@ -36,6 +40,9 @@ CASES = {
     "The same, 200 units": "arm(hidden=200)",
     "The same, 20 units, 2 search iterations": "arm(search_iterations=2)",
     "The same, 50 search iterations": "arm(search_iterations=50)",
+    "The same, the default rule and search": "arm(None)",
+    "The same, 8 seeds at once": "arm(None, seed=range(8))",
+    "The default rule on CartPole, 10 episodes": "cartpole()",
     "1,000 arms, 100 steps": "arms(1000)",
     "Newton, 100 iterations, 7 units, 100 samples": "fit(100, (7,), 100)",
     "Newton, 100 iterations, 10 × 10, 20,000 samples": "fit(20_000, (10, 10), 100)",

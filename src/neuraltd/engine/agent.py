@@ -102,7 +102,8 @@ class Agent:
 def preferences(rule: Rule) -> dict[str, Any]:
     """The fields of `Agent` that a rule's file asks for in its dictionary `AGENT`."""
     function = plugins.find("rules", rule)
-    asked = dict(getattr(function, "__globals__", {}).get("AGENT", {}))
+    found = getattr(function, "__globals__", {}).get("AGENT")
+    asked = dict(found) if isinstance(found, Mapping) else {}
     if unknown := sorted(set(asked) - {part.name for part in fields(Agent)}):
         raise UserError(f"The AGENT of {rule_name(function)} has an unknown key, {unknown[0]}.")
     return asked
