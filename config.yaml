@@ -367,15 +367,12 @@ sensitivity:
       statement: "On the arm, β = (0.1, 0.0001) does better than other pairs."
       choice: beta
 
-  # Readings with another c or loss show what the claims would need.
+  # The default run has other values of c and the other loss as controls.
   baird:
     experiment: baird
-    design: sample
-    readings: 24
-    fixed: {seeds: 30, batch: 30, other_stays: []}
+    design: all
+    fixed: {seeds: 60, batch: 60, other_stays: [], regularisers: [1.0e-5], losses: [sampled]}
     choices:
-      regularisers: [[1.0e-5], [0.0]]
-      losses: [[sampled], [expected]]
       stay: [0.94, 0.14, 0.0]
       block_diagonal: [false, true]
       discount: [0.99, 0.9]
@@ -397,7 +394,13 @@ sensitivity:
   generalisation:
     experiment: generalisation
     design: one_at_a_time
-    fixed: {seeds: 20, batch: 20, depths: [1, 3], widths: [10], sample_sizes: [100, 200, 300, 600, 1200, 2000], iterations: 200}
+    fixed:
+      seeds: 16
+      batch: 16
+      depths: [1, 3]
+      widths: [10]
+      sample_sizes: [100, 150, 200, 300, 600, 1200]
+      iterations: 500
     choices:
       block_diagonal: [true, false]
       discount: [0.9, 0.99]
@@ -422,7 +425,7 @@ sensitivity:
   cartpole:
     experiment: cartpole
     design: one_at_a_time
-    fixed: {seeds: 12, batch: 12, samples: [50, 500], sweeps: 100, test_episodes: 3}
+    fixed: {seeds: 10, batch: 10, samples: [50, 500], sweeps: 100, test_episodes: 3}
     choices:
       block_diagonal: [true, false]
       discounts: [[0.9], [0.99]]

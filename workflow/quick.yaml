@@ -159,6 +159,7 @@ sensitivity:
       beta: [[0.1, 0.0001], [1, 0.01]]
 
   baird:
+    design: sample
     readings: 2
     fixed: {seeds: 2, batch: 2}
 

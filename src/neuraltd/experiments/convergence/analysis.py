@@ -151,12 +151,12 @@ def _finish(axes: Axes, data: xr.Dataset, name: str) -> None:
 def convergence(data: xr.Dataset) -> Figure:
     data = at_best_step(data)
     drawing, (row,) = figures.panels(1, 2)
-    newton = data.algorithm.str.startswith("newton")
+    newton, last = data.algorithm.str.startswith("newton"), int(data.iteration[-1])
     titles = "(b) Gradient descent", "(c) Approximate Newton"
     for axes, chosen, title in zip(row, (~newton, newton), titles, strict=True):
         td.method_curves(axes, data.loss.sel(algorithm=chosen), data.diverged)
         _finish(axes, data, "loss")
-        axes.set(title=title, xlabel="Iteration", xlim=(0, int(data.iteration[-1])))
+        axes.set(title=title, xlabel="Iteration", xlim=(-0.02 * last, last))
     if set(data.algorithm.values[~newton]) - set(FIRST_ORDER):
         row[0].set_title("(b) Gradient descent and other methods")
     lows, highs = zip(*(axes.get_ylim() for axes in row), strict=True)

@@ -128,12 +128,12 @@ def off_policy_diagnosis(data: xr.Dataset) -> Figure:
             td.dots(axes, x, values, 0.45 * width, color=figures.colour(name), label=text)
     td.constant_line(axes, xr.DataArray(1.0))
     td.log_errors(axes, highest=1e4)
-    names = [PROBLEMS[problem].capitalize() for problem in data.problem.values]
+    names = [PROBLEMS[problem] for problem in data.problem.values]
     slant: dict = (
         {"rotation": 30, "ha": "right", "rotation_mode": "anchor"} if figures.narrow() else {}
     )
     axes.set_xticks(range(len(names)), names, **slant)
-    axes.set_ylabel("RMS error over the best constant's")
+    axes.set_ylabel("Error over the constant's")
     axes.grid(axis="x", visible=False)
     figures.shared_legend(drawing)
     return drawing
