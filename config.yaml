@@ -105,8 +105,8 @@ octopus:
   frames: 60
 
 baird:
-  seeds: 400
-  batch: 400
+  seeds: 200
+  batch: 200
   hidden: [7]
   network:
     activation: bent_identity
@@ -376,13 +376,12 @@ sensitivity:
       stay: [0.94, 0.14, 0.0]
       block_diagonal: [false, true]
       discount: [0.99, 0.9]
-      network.activation: [bent_identity, softplus]
 
   # Each of the next four changes one of the script's choices at a time, in shortened runs.
   convergence:
     experiment: convergence
     design: one_at_a_time
-    fixed: {seeds: 12, batch: 12, iterations: 3000, transitions: 600}
+    fixed: {seeds: 10, batch: 10, iterations: 3000, transitions: 600}
     choices:
       block_diagonal: [true, false]
       discount: [0.9, 0.99]
@@ -395,8 +394,8 @@ sensitivity:
     experiment: generalisation
     design: one_at_a_time
     fixed:
-      seeds: 16
-      batch: 16
+      seeds: 12
+      batch: 12
       depths: [1, 3]
       widths: [10]
       sample_sizes: [100, 150, 200, 300, 600, 1200]
