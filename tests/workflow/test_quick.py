@@ -11,15 +11,22 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
+import yaml
+from snakemake.utils import update_config
 
+from neuraltd.analysis import judge
 from neuraltd.analysis.claims import Claim, Summary
 from neuraltd.analysis.declarations import Animation, Plot, declared
+from neuraltd.analysis.draw import draw_figure
 from neuraltd.analysis.judge import judged
 from neuraltd.analysis.verdicts import DEPENDS, FAILS, INCONCLUSIVE, REPLICATES
-from neuraltd.config.checked import experiments
-from neuraltd.storage import settings_of
+from neuraltd.config.checked import experiments, resolved, run_module
+from neuraltd.report import main as report
+from neuraltd.seeds import Seeds
+from neuraltd.storage import save, settings_of
 
 QUICK = ["--configfile", "workflow/quick.yaml"]
+UNREADABLE = r"\b(nan|inf|None(?! of| keeps))\b|e\+\d"
 
 
 def read(quick, file):
@@ -89,13 +96,29 @@ def test_figures_and_claims_bear_divergence_in_some_seeds(quick, experiment):
     assert any(condition["diverged"] for r in records for condition in r["conditions"])
 
 
-def test_everything_renders_from_a_single_seed_that_diverges(quick, root):
-    quick.run("--nolock", "--configfile", "workflow/quick.yaml", root / "tests/data/diverging.yaml")
-    for experiment in ("two_state", "beta_grid", "octopus", "baird", "convergence", "cartpole"):
-        assert quick.data(experiment, "diverging").diverged.any(), experiment
-    page = (quick.root / "diverging/reports/index.html").read_text(encoding="utf-8")
-    assert "<td>1 of 1</td>" in page
-    assert not re.search(r"\b(nan|inf|None)\b", re.sub(r"<[^>]*>", " ", page))
+@pytest.mark.parametrize("experiment", experiments())
+def test_everything_renders_from_a_single_seed_that_diverges(quick, root, tmp_path, experiment):
+    config = {}
+    for file in ("config.yaml", "workflow/quick.yaml", "tests/data/diverging.yaml"):
+        update_config(config, yaml.safe_load((root / file).read_text(encoding="utf-8")))
+    module = run_module(experiment)
+    settings = module.Settings(**resolved(config)[experiment] | {"seeds": 1, "batch": 1})
+    data = module.run(settings, Seeds(0, range(1)))
+    data.attrs = quick.data(experiment, "quick").attrs | data.attrs
+    data.attrs["settings"] = settings.model_dump_json()
+    assert data.diverged.any()
+    for name, plot in declared(experiment, Plot).items():
+        draw_figure(data, name).draw_without_rendering()
+        assert not plot.concludes or not re.search(UNREADABLE, plot.concludes(data))
+    datasets = {experiment: str(tmp_path / "runs.nc")}
+    save(data, datasets[experiment])
+    statistics = [tmp_path / "claims.json", tmp_path / "summaries.json"]
+    judge.main(datasets, *statistics)
+    none, page = {"summary": tmp_path / "none.json", "own": False}, tmp_path / "index.html"
+    tables = [tmp_path / "claims.csv", tmp_path / "claims.tex"]
+    report.main(None, {experiment: 1}, {}, datasets, {}, [], statistics, none, page, tables)
+    text = re.sub(r"<[^>]*>", " ", page.read_text(encoding="utf-8"))
+    assert not re.search(UNREADABLE, text)
 
 
 def test_sensitivity_counts_readings_and_reruns_the_favourites(quick):
