@@ -10,7 +10,7 @@ from neuraltd.engine.agent import Agent
 from neuraltd.engine.driver import train
 from neuraltd.seeds import Seeds
 from neuraltd.settings import ComparesRules, Count, Positive, Values, ours, paper, tuned
-from neuraltd.tasks.arm import TURN, Actions, ActionSet, ArmSection, turn
+from neuraltd.tasks.arm import TURN, Actions, ActionSet, ArmSection, Grid, turn
 from neuraltd.tasks.tables import labelled, tabulate
 
 EIGHT = range(8)  # the simulator's discrete actions
@@ -50,7 +50,7 @@ def _networks(settings: Settings, methods: list[str], seeds: Seeds) -> xr.Datase
     scales, parts = settings.init_scales, []
     for kind in settings.actions:
         agents = [_agent(settings, m, sets.get(kind), scale) for m in methods for scale in scales]
-        grid = {
+        grid: Grid = {
             "algorithm": (methods, "algorithm"),
             "actions": ([kind], "kind of action"),
             "init_scale": (scales, "half-width of the initial weights"),
