@@ -10,6 +10,7 @@ import pytest
 from neuraltd import plugins
 from neuraltd.core.q_network import initial_weights, weight_count
 from neuraltd.core.rules import Transition
+from neuraltd.core.rules.greedy_gq import terms
 from neuraltd.core.terms import TERMS, term_sizes
 from neuraltd.engine.agent import Agent, install, new_block, set_weights, weights_of
 from neuraltd.engine.allocation import aligned_zeros
@@ -49,7 +50,9 @@ def example(seed, bias=1, inputs=INPUTS, states=1):
 
 def at_a_prompt(rule, parameters, t, *states):
     """The new weights, and the new states."""
-    given = {name: np.where(t.output, *np.broadcast_to(v, 2)[::-1]) for name, v in parameters.items()}
+    given = {
+        name: np.where(t.output, *np.broadcast_to(v, 2)[::-1]) for name, v in parameters.items()
+    }
     step, *states = np.atleast_2d(plugins.find("rules", rule)(t, *states, **given))
     return np.array([t.theta + step, *states])
 
@@ -58,7 +61,9 @@ def compiled(rule, parameters, t, next_x, *states, terms=()):
     """The same, by the engine in one lane of eight; or else the sizes of `terms`."""
     hidden, inputs = int(t.output.sum()) - 1, len(t.x) - 1
     spaces = Spaces(1, np.zeros((1, 1)), False)
-    agent = Agent(rule, parameters, hidden=hidden, biases=bool(t.x[-1]), features=np.zeros((1, 1, inputs)))
+    agent = Agent(
+        rule, parameters, hidden=hidden, biases=bool(t.x[-1]), features=np.zeros((1, 1, inputs))
+    )
     own = CompiledRule(agent.function, parameters, inputs, hidden, t.projection, t.cross_block)
     net, memory = new_block(agent, spaces, 8), aligned_zeros(own.rows, 8)
     install(net, 5, agent, spaces)
@@ -101,12 +106,18 @@ def terms_by_finite_differences(theta, x, next_x, g, projection, kept):
 
 
 @pytest.mark.parametrize(("rule", "projection", "cross_block", "bias"), CASES)
-def test_every_variant_and_the_traced_terms_match_finite_differences(rule, projection, cross_block, bias):
+def test_every_variant_and_the_traced_terms_match_finite_differences(
+    rule, projection, cross_block, bias
+):
     theta, x, next_x, g = example(0, bias)
     kept = cross_block | np.equal.outer(IS_HIDDEN, IS_HIDDEN)
     kept = np.eye(SIZE) if rule == "diagonal_h" else kept
-    delta, estimate, phi, correction, h = terms_by_finite_differences(theta, x, next_x, g, projection, kept)
-    alpha, beta, factor = (np.where(IS_HIDDEN, *pair[:2]) for pair in (*RATES.values(), VARIANTS[rule]))
+    delta, estimate, phi, correction, h = terms_by_finite_differences(
+        theta, x, next_x, g, projection, kept
+    )
+    alpha, beta, factor = (
+        np.where(IS_HIDDEN, *pair[:2]) for pair in (*RATES.values(), VARIANTS[rule])
+    )
     step = alpha * (delta * phi - factor * correction - VARIANTS[rule][2] * h)
     expected = theta + step, g + beta * (delta - estimate) * phi
     reading = {"projection": projection, "cross_block": cross_block}
@@ -127,7 +138,7 @@ def test_every_variant_and_the_traced_terms_match_finite_differences(rule, proje
     traced = dict(zip(TERMS, compiled(rule, RATES, t, next_x, g, terms=list(TERMS)), strict=True))
     for name, term in sizes.items():
         assert traced[name] == pytest.approx(np.linalg.norm(term), abs=1e-5), name
-        assert traced[name] == pytest.approx(term_sizes(t, g)[name]), name
+        assert traced[name] == pytest.approx(term_sizes(t, g, *terms(t, g)[:3])[name]), name
 
 
 def test_maeis_form_descends_the_projected_bellman_error():
@@ -145,7 +156,9 @@ def test_maeis_form_descends_the_projected_bellman_error():
 
     g, total = moments(theta)[1], np.zeros(SIZE)
     for x, next_x in samples:
-        t = Transition.of(theta, HIDDEN, x, REWARD, DISCOUNT, next_x, projection="global", cross_block=True)
+        t = Transition.of(
+            theta, HIDDEN, x, REWARD, DISCOUNT, next_x, projection="global", cross_block=True
+        )
         total += at_a_prompt("greedy_gq", {"alpha": 1, "beta": 0}, t, g)[0] - theta
     for direction in rng.normal(size=(3, SIZE)):
         ahead, behind = (np.dot(*moments(theta + step * direction)) for step in (1e-6, -1e-6))
@@ -207,7 +220,9 @@ def test_a_users_rule_gives_the_same_compiled_as_at_a_prompt(inputs):
     theta, x, next_x, *states = example(4, inputs=inputs, states=2)
     t, rates = Transition.of(theta, HIDDEN, x, REWARD, DISCOUNT, next_x, count=3), {"rate": (2, 3)}
     expected = at_a_prompt(everything, rates, t, *states)
-    np.testing.assert_allclose(compiled(everything, rates, t, next_x, *states), expected, atol=1e-12)
+    np.testing.assert_allclose(
+        compiled(everything, rates, t, next_x, *states), expected, atol=1e-12
+    )
 
 
 @pytest.mark.parametrize(

@@ -87,6 +87,16 @@ def test_the_defaults_learn_whatever_the_units():
     np.testing.assert_array_equal(runs[0].episode_return, runs[1].episode_return * 2.0**30)
 
 
+def test_the_papers_settings_select_the_papers_algorithm():
+    def trained(**options):
+        return train_greedy_gq("neuraltd/TwoState-v0", episodes=2, progress=False, **options)
+
+    paper = trained(rule="greedy_gq")
+    assert paper.identical(trained(alpha=(1e-4, 1e-4), beta=(0.1, 1e-4)))
+    assert not paper.equals(trained())
+    xr.testing.assert_allclose(trained(beta=0).final_weights, trained(rule="td").final_weights)
+
+
 def test_discrete_observations_are_one_hot(tmp_path):
     space = gym.spaces.Discrete(2, start=1)
     env = TransformObservation(gym.make("neuraltd/TwoState-v0"), lambda s: int(s[0]), space)
@@ -114,7 +124,9 @@ def test_compare_pairs_a_users_rule_with_ours():
         return rate * t.delta * t.phi
 
     methods, own = ["td", mine, "greedy_gq"], {"mine": {"rate": 0.01}}
-    runs = compare("two_state", methods, parameters=own, alpha=0.01, seeds=3, episodes=4, progress=False)
+    runs = compare(
+        "two_state", methods, parameters=own, alpha=0.01, seeds=3, episodes=4, progress=False
+    )
     assert runs.episode_return.sizes == {"algorithm": 3, "seed": 3, "episode": 4}
     td, users, greedy_gq = runs.final_weights.sel(algorithm=["td", "mine", "greedy_gq"]).values
     np.testing.assert_array_equal(td, users)
@@ -148,7 +160,9 @@ def test_an_arm_network_replays_the_drivers_greedy_episode(actions):
     runs = train(task, list(agents.values()), SEEDS)
     data = as_dataset(runs, SEEDS, {"algorithm": (list(agents), "method")})
     env = gym.make("neuraltd/OctopusArm-v0", actions=actions, max_steps=40)
-    for name, (_, (states, _)) in zip(list(agents)[:3], demonstrate(task, runs, SEEDS), strict=False):
+    for name, (_, (states, _)) in zip(
+        list(agents)[:3], demonstrate(task, runs, SEEDS), strict=False
+    ):
         episode = QNetwork.from_run(data, algorithm=name, seed=1).replay(env)
         np.testing.assert_array_equal(episode.observation, states[1:])
     with pytest.raises(ValueError, match="no network"):

@@ -68,7 +68,9 @@ def replay(agent, task):
                 reward, discount = (10, 0) if touched else (-0.01, 0.99)
                 best, returns[episode] = xs[greedy(xs)], returns[episode] + reward
                 target = reward + discount * w @ hidden_outputs(best)
-                samples.append((x, target, discount, xs[action] if agent.next_action == "taken" else best))
+                samples.append(
+                    (x, target, discount, xs[action] if agent.next_action == "taken" else best)
+                )
                 if agent.updates == "every_step":
                     learn(*samples.pop())
             if touched:

@@ -3,7 +3,6 @@
 import numpy as np
 
 from neuraltd.core.rules import Transition
-from neuraltd.core.rules.greedy_gq import terms
 from neuraltd.core.types import Floats
 
 SATURATED = 0.99
@@ -20,9 +19,10 @@ TERMS = {
 }
 
 
-def term_sizes(t: Transition, g: Floats) -> dict[str, Floats]:
-    """The `TERMS` of one transition."""
-    td, correction, h, _ = terms(t, g)
+def term_sizes(
+    t: Transition, g: Floats, td: Floats, correction: Floats, h: Floats
+) -> dict[str, Floats]:
+    """The `TERMS` of one transition, from the vectors that `rules.greedy_gq.terms` gives."""
     hidden, output = 1 - t.output, t.output
     span = 1.0 if t.projection == "global" else output
     units = t.dot(output, 1.0, "global") - 1

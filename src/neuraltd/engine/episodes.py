@@ -43,7 +43,9 @@ def _draw(net: Block, world: Block, draws: Floats) -> bool:
         _read(net, draws, world.draw)
     for lane in range(len(draws) if net.continuous[0] else 0):
         noisy, at = net.noisy[0], int(net.drawn[lane])
-        if net.playing[lane] and (noisy or exploration.explores(net.uniform[lane], net.level[lane])):
+        if net.playing[lane] and (
+            noisy or exploration.explores(net.uniform[lane], net.level[lane])
+        ):
             wanted = len(net.action) * (2 if noisy else 1)
             for j in range(wanted):
                 net.noise[j, lane] = element(draws, (lane, at + j))

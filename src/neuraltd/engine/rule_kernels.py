@@ -134,7 +134,9 @@ class CompiledRule:
     def measure(self, terms: Sequence[str]) -> Kernel:
         """A kernel that adds these terms to `net.totals`. The rule's first state is taken as g."""
         g: Any = self._states[0] if self._states else Symbol.of(0.0)
-        sizes, body = term_sizes(self._t, g), Scope()
+        # An import would make every method's results depend on that rule's file.
+        td, correction, h, _ = plugins.module("rules", "greedy_gq").terms(self._t, g)
+        sizes, body = term_sizes(self._t, g, td, correction, h), Scope()
         for k, term in enumerate(terms):
             size = body.name(whole(symbol(sizes[term]).parts[2]))
             body.lines.append(f"net.totals[{k}] += np.where(net.tracing[:] > 0.0, {size}, 0.0)")

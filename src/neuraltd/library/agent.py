@@ -47,7 +47,8 @@ def train_greedy_gq(
     Args:
         env: a Gymnasium environment with Box or Discrete observations and Discrete or bounded Box
             actions; or an environment plug-in; or the name of either.
-        rule: a rule's name, or a function.
+        rule: a rule's name, or a function. Without one, giving any of the paper's settings (alpha,
+            beta, projection or cross_block) selects Algorithm 1.
         episodes, discount: how many episodes, and γ.
         max_steps: truncates an episode that `env` has not ended by then.
         seed: of the weights, the exploration and the environment. Several run side by side, and
@@ -63,8 +64,10 @@ def train_greedy_gq(
         final network, which `QNetwork.from_run` rebuilds. Several seeds add the dimension `seed`.
         A run that diverges warns, and its return is minus infinity from there on.
     """
-    if rule is None:  # the default rule fixes its own span, and has no h
-        rule = "greedy_gq" if {"projection", "cross_block"} & set(options) else DEFAULT_RULE
+    if rule is None:
+        rule = (
+            "greedy_gq" if {*STEP_SIZES, "projection", "cross_block"} & {*options} else DEFAULT_RULE
+        )
     chosen = np.ravel(np.array(seed, object)).tolist()
     data = _train(env, {"": (rule, options)}, chosen, episodes, discount, max_steps, progress)
     settings = json.loads(data.attrs["settings"])

@@ -4,7 +4,7 @@ import json
 import os
 import threading
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import gymnasium as gym
@@ -16,9 +16,8 @@ from neuraltd import storage
 from neuraltd.core.q_network import weight_count
 from neuraltd.core.types import Floats
 from neuraltd.engine.acting import choose_in_box, choose_listed, value_of_trial
-from neuraltd.engine.agent import Agent, install, new_block, set_weights, whole_lane
+from neuraltd.engine.agent import Agent, install, new_block, set_weights
 from neuraltd.engine.block import Block
-from neuraltd.engine.worlds import Spaces
 from neuraltd.errors import UserError
 from neuraltd.library.checks import floats, one_run, whole
 from neuraltd.library.encoding import Encoding
