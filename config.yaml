@@ -248,6 +248,58 @@ cartpole:
   time_limit: null
   test_episodes: 10
 
+control:
+  follows: octopus
+  seeds: 10
+  batch: 10
+  methods: [td, greedy_gq, maei, greedy_gq_lambda, qrc, normalised_gq]
+  parameters:
+    td: {alpha: 0.0003}
+    greedy_gq: {alpha: 0.0003}
+    maei: {alpha: 0.0003, beta: 0.001}
+    greedy_gq_lambda: {alpha: 0.0001, beta: 0.001}
+    qrc: {alpha: 0.0001}
+    normalised_gq: {alpha: 0.02, beta: 0.003}
+  actions: [continuous, discrete]
+  init_scale: 0.5
+  removed: nothing
+
+control_two_state:
+  follows: two_state
+  seeds: 32
+  batch: 32
+  episodes: 500
+  methods: [td, greedy_gq, maei, greedy_gq_lambda, qrc, normalised_gq]
+  parameters:
+    td: {alpha: 0.03}
+    greedy_gq: {alpha: 0.03}
+    maei: {alpha: 0.03}
+    greedy_gq_lambda: {alpha: 0.03}
+    qrc: {alpha: 0.03}
+    normalised_gq: {alpha: 0.02, beta: 0.003}
+
+control_baird:
+  seeds: 12
+  batch: 12
+  methods: [td, greedy_gq, maei, greedy_gq_lambda, qrc, normalised_gq]
+  parameters:
+    td: {alpha: 0.03}
+    greedy_gq: {alpha: 0.01}
+    maei: {alpha: 0.03}
+    greedy_gq_lambda: {alpha: 0.01}
+    qrc: {alpha: 0.03}
+    normalised_gq: {alpha: 0.06, beta: 0.003}
+  models: [linear, frozen, network]
+  episodes: 100
+  steps: 1000
+  discount: 0.99
+  alpha: 0.01
+  beta: 0.05
+  hidden: 20
+  hidden_scale: 0.1
+  output_scale: 0.5
+  start: 0.1
+
 evaluation:
   seeds: 10
   batch: 10
@@ -432,6 +484,21 @@ sensitivity:
       next_action: [behaviour, greedy]
       network.activation: [bent_identity, softplus]
       network.init_distribution: [normal, uniform]
+
+  control_removals:
+    experiment: control
+    fixed: {seeds: 10, batch: 10, methods: [normalised_gq], actions: [continuous], frames: 2}
+    choices:
+      removed:
+        - nothing
+        - traces
+        - correction
+        - penalty
+        - rms
+        - output_share
+        - observation_scaling
+        - reward_scaling
+        - initial_weights
 
   evaluation_tuning:
     experiment: evaluation

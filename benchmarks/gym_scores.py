@@ -1,35 +1,69 @@
-"""What `train_greedy_gq` scores on two standard tasks: python -m benchmarks.gym_scores"""
+"""What `train_greedy_gq` scores with its defaults: python -m benchmarks.gym_scores
+
+Fails if a median misses its goal. The defaults were chosen on seeds from 1000 up.
+"""
+
+import sys
+from typing import Any
 
 import gymnasium
 import numpy as np
+from gymnasium.wrappers import TransformObservation, TransformReward
 
 from neuraltd import train_greedy_gq
 
 SEEDS, LATE = range(1, 6), 30
-TASKS = {
-    "CartPole-v1": (300, {"alpha": 0.01}),
-    "Pendulum-v1": (500, {"alpha": 0.003, "discount": 0.95, "hidden": 50, "init_scale": 1}),
+GOALS = {
+    "CartPole-v1": 300,
+    "Acrobot-v1": -150,
+    "Pendulum-v1": -400,
+    "neuraltd/TwoState-v0": 190,
+    "neuraltd/OctopusArm-v0": 5,
 }
-"""Episodes, and the settings with which TD did best in a few pilot runs with seed 1000."""
+RANDOM = {"episodes": LATE, "final_exploration": 1}
+
+
+def in_other_units(task: str, reward_gain: float) -> gymnasium.Env:
+    """The task with its observations shifted and spread over six powers of ten."""
+    env = gymnasium.make(task)
+    shape = env.observation_space.sample().shape
+    gain, space = (
+        np.geomspace(1e3, 1e-3, *shape),
+        gymnasium.spaces.Box(-np.inf, np.inf, shape, float),
+    )
+    moved = TransformObservation(env, lambda observation: gain * (observation + 10.0), space)
+    return TransformReward(moved, lambda reward: reward_gain * float(reward))
+
+
+def late_returns(env: gymnasium.Env, **options: Any) -> np.ndarray:
+    """Each seed's mean over its last episodes. A run that diverged scores −∞."""
+    runs = [train_greedy_gq(env, seed=seed, progress=False, **options) for seed in SEEDS]
+    return np.array([-np.inf if r.diverged else r.episode_return[-LATE:].mean() for r in runs])
+
+
+def described(scores: np.ndarray) -> str:
+    """The median and the range."""
+    low, middle, high = (
+        f"{x:.{int(abs(x) < 20)}f}" for x in np.sort(scores)[[0, len(scores) // 2, -1]]
+    )
+    return f"{middle} ({low} to {high})".replace("-", "−")
 
 
 def main() -> None:
-    print(f"| Task | Agent | Mean return, last {LATE} episodes | Range over seeds | Diverged |")
+    print("| Task | Goal | Random actions | The defaults | The defaults, in other units |")
     print("|---|---|---|---|---|")
-    for task, (episodes, tuned) in TASKS.items():
-        agents = {
-            "Random actions": {"episodes": LATE, "alpha": 0, "beta": 0, "final_exploration": 1},
-            "Greedy-GQ, the defaults": {},
-            "Greedy-GQ, tuned, β = 0.0001": tuned | {"beta": 1e-4},
-            "TD, tuned": tuned | {"beta": 0},
-        }
-        for name, options in agents.items():
-            given = {"episodes": episodes, "progress": False} | options
-            runs = [train_greedy_gq(gymnasium.make(task), seed=seed, **given) for seed in SEEDS]
-            late = np.array([run.episode_return.values[-LATE:].mean() for run in runs])
-            lost = sum(bool(run.diverged) for run in runs)  # any of these makes the mean NaN
-            spread = f"{late.min():.0f} to {late.max():.0f}"
-            print(f"| {task} | {name} | {late.mean():.0f} | {spread} | {lost} of {len(runs)} |")
+    missed = []
+    for task, goal in GOALS.items():
+        if sys.argv[1:] and task not in sys.argv[1:]:
+            continue
+        random = late_returns(gymnasium.make(task), **RANDOM)
+        learned = late_returns(gymnasium.make(task)), late_returns(in_other_units(task, 1e3)) / 1e3
+        cells = task, str(goal).replace("-", "−"), *map(described, (random, *learned))
+        print(f"| {' | '.join(cells)} |", flush=True)
+        if min(map(np.median, learned)) <= goal:
+            missed.append(task)
+    if missed:
+        sys.exit(f"The defaults miss their goal on {', '.join(missed)}.")
 
 
 if __name__ == "__main__":

@@ -103,6 +103,22 @@ cartpole:
   time_limit: 20
   test_episodes: 3
 
+control:
+  seeds: 2
+  batch: 2
+  methods: [greedy_gq_lambda, normalised_gq]
+
+control_two_state:
+  seeds: 10
+  batch: 10
+  episodes: 60
+
+control_baird:
+  seeds: 2
+  batch: 2
+  methods: [td, qrc]
+  episodes: 5
+
 evaluation:
   seeds: 2
   batch: 2
@@ -182,6 +198,11 @@ sensitivity:
     design: sample
     readings: 2
     fixed: {seeds: 2, batch: 2, samples: [50, 200], newton_steps: [0.01], sweeps: 3}
+
+  control_removals:
+    fixed: {seeds: 2, batch: 2}
+    choices:
+      removed: [nothing, reward_scaling]
 
   evaluation_tuning:
     fixed: {seeds: 2, batch: 2, methods: [newton_full, fixed_point]}

@@ -1,0 +1,1 @@
+"""The paper's rules and later ones on the two-state model."""
