@@ -43,7 +43,9 @@ def fingerprints(experiment: str, section: Section, base_seed: int) -> Record:
 
 def main() -> None:
     files = ROOT / "config.yaml", ROOT / "workflow/quick.yaml"
-    config = checked(merged(*(yaml.safe_load(file.read_bytes()) for file in files)))
+    config = checked(
+        merged(*(yaml.safe_load(file.read_bytes()) for file in files)) | {"sensitivity": {}}
+    )
     reference = read_json(ROOT / "reports" / config.general.reference)
     if unknown := set(sys.argv[1:]) - set(config.sections):
         sys.exit(f"{unknown.pop()} is not among the experiments: {', '.join(config.sections)}.")
