@@ -359,7 +359,7 @@ sensitivity:
     design: sample
     readings: 15
     fixed: {seeds: 16, batch: 16, methods: [linear_greedy_gq, td, greedy_gq]}
-    choices: &two_state_choices
+    choices:
       initial_weights: [0.1, 0.5, fan_in, 0.01, 1.0]
       coding: [one_two, zero_one, plus_minus]
       biases: [true, false]
@@ -381,14 +381,28 @@ sensitivity:
     design: sample
     readings: 12
     fixed: {seeds: 12, batch: 12, beta_v: [0, 0.01, 0.1, 0.5, 1], beta_w: [0.0001, 0.01]}
-    choices: *two_state_choices
+    choices:
+      initial_weights: [0.1, 0.5, fan_in, 0.01, 1.0]
+      coding: [one_two, zero_one, plus_minus]
+      biases: [true, false]
+      projection: [unit, layer, global]
+      next_action: [greedy, taken]
+      start: [random, state_1, state_2]
+      updates: [every_step, after_episode]
 
   correction_trace:
     experiment: correction_trace
     design: sample
     readings: 12
     fixed: {seeds: 40, batch: 40}
-    choices: *two_state_choices
+    choices:
+      initial_weights: [0.1, 0.5, fan_in, 0.01, 1.0]
+      coding: [one_two, zero_one, plus_minus]
+      biases: [true, false]
+      projection: [unit, layer, global]
+      next_action: [greedy, taken]
+      start: [random, state_1, state_2]
+      updates: [every_step, after_episode]
 
   octopus:
     experiment: octopus
