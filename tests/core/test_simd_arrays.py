@@ -10,13 +10,13 @@ import pytest
 from neuraltd.engine.allocation import LINE, aligned_zeros, padded_zeros
 from neuraltd.engine.arrays import element, load, store, transpose
 from neuraltd.engine.compiled import kernel
-from neuraltd.engine.lanes import filled, fold, total, where
+from neuraltd.engine.lanes import filled, total, where
 
 
 def moves(source, out):
     wide = load(source, (1, 3), 16)
     store(out, (0, 1), where(wide > 0, wide, filled(2, 16)))
-    store(out, (1, 0), fold(wide, 4) / element(source, (2, 5)))
+    store(out, (1, 0), load(source, (0, 2), 4) / element(source, (2, 5)))
     out[1, 4] = total(wide)
     transpose(source, out, 1, 2, (2, 5))
 
@@ -48,12 +48,12 @@ from neuraltd.engine.mlp import Network
 rng, network = np.random.default_rng(0), Network((2, 7, 4, 1))
 start = network.initial_weights(rng, 1.0)
 data = Transitions(*rng.normal(size=(2, 150, 2)), np.ones(150), np.full(150, 0.9))
-optimisers = [Optimiser(newton, True, 0.01, regulariser=0.01) for newton in (False, True)]
-steps = np.concatenate([minimise(network, start, data, o, 2).weights - start for o in optimisers])
+newton = Optimiser("newton_full", step=0.01, regulariser=0.01)
+steps = minimise(network, start, data, newton, 2).weights - start
 """
 
 
-def test_a_generic_target_gets_narrow_blocks_and_takes_the_same_steps():
+def test_a_generic_target_gets_narrow_blocks_and_the_same_bits():
     report = "from neuraltd.engine.target import REGISTER; print(REGISTER, *steps)"
     generic = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
     printed = subprocess.check_output(
@@ -62,4 +62,4 @@ def test_a_generic_target_gets_narrow_blocks_and_takes_the_same_steps():
     register, *steps = map(float, printed.split())
     exec(STEPS, here := {})
     assert register == 2
-    np.testing.assert_allclose(steps, here["steps"], rtol=1e-7, atol=1e-12)
+    np.testing.assert_array_equal(steps, here["steps"])

@@ -70,7 +70,7 @@ def _describe(value: Any, names: tuple[str, ...], seen: list[object]) -> object:
     if isinstance(value, np.ndarray | np.generic):
         return value.dtype, value.shape, hashlib.sha256(value.tobytes()).digest()
     if isinstance(value, types.BaseTuple):
-        return getattr(value, "fields", ()), _describe(list(value), (), seen)
+        return getattr(value, "fields", ()), _describe(value.types, (), seen)  # type: ignore[attr-defined]
     if hasattr(value, "py_func"):  # a kernel
         return getattr(value, "options", ()), _describe(value.py_func, (), seen)
     if isinstance(value, type) and issubclass(value, Enum):

@@ -51,7 +51,6 @@ def kernel(function: Any = None, /, *, inline: bool = False, allocates: bool = T
     return function if _UNCOMPILED else _Kernel(function, inline, allocates)
 
 
-inlined = kernel(inline=True)
 _plugins: dict[object, tuple[Any, str]] = {}
 
 

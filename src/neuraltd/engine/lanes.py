@@ -7,9 +7,9 @@ compiled, it is the type defined here, one LLVM vector. LLVM's own vectoriser is
 loops as short as eight, and will not hold a block of sums in registers across a loop.
 
 A kernel may use arithmetic, comparisons, & | ~ on their results, the functions below, and those of
-numpy that `neuraltd.engine.elementary` lists. Plain numbers mix in freely. Only
-`any_lane`, `fold` and `total` let one lane see another. A count of lanes must be a compile-time
-constant. `neuraltd.engine.block` and `neuraltd.engine.arrays` move lanes to and from memory.
+numpy that `neuraltd.engine.elementary` lists. Plain numbers mix in freely. Only `any_lane` and
+`total` let one lane see another. A count of lanes must be a compile-time constant.
+`neuraltd.engine.block` and `neuraltd.engine.arrays` move lanes to and from memory.
 """
 
 import itertools
@@ -52,16 +52,11 @@ def filled(value: float, count: int) -> Lanes:
     return np.full(count, value, dtype=np.float64)
 
 
-def fold(values: Lanes, count: int) -> Lanes:
-    """Add the two halves until `count` lanes are left. Both counts are powers of two."""
-    while len(values) > count:
-        values = values[: len(values) // 2] + values[len(values) // 2 :]
-    return values
-
-
 def total(values: Lanes) -> float:
-    """The sum of all lanes, in the order of `fold`."""
-    return fold(values, 1)[0]
+    """The sum of all lanes, by adding the two halves until one is left. They number 2ⁿ."""
+    while len(values) > 1:
+        values = values[: len(values) // 2] + values[len(values) // 2 :]
+    return values[0]
 
 
 def power_of_two(n: Lanes) -> Lanes:
@@ -205,13 +200,13 @@ def _filled(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return context.cast(builder, values[0], signature.args[0], signature.return_type)
 
 
-def _fold(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    vector, to_float = values[0], signature.return_type == types.float64
-    while (count := vector.type.count) > (1 if to_float else signature.return_type.count):
+def _total(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    vector = values[0]
+    while (count := vector.type.count) > 1:
         low = shuffle(builder, vector, vector, range(count // 2))
         high = shuffle(builder, vector, vector, range(count // 2, count))
         vector = builder.fadd(low, high)
-    return builder.extract_element(vector, cgutils.int32_t(0)) if to_float else vector
+    return builder.extract_element(vector, cgutils.int32_t(0))
 
 
 def _integers_like(value: Any) -> Any:
@@ -289,7 +284,6 @@ _lanewise(any_lane, [MaskType], lambda count: types.boolean, _any_bit)
 type_callable(where)(_where_type)
 lower_builtin(where, types.VarArg(types.Any))(_where)
 define(filled, lambda value, count: lanes_of(count), _filled)
-define(fold, lambda values, count: lanes_of(count), _fold)
-define(total, lambda values: types.float64, _fold)
+define(total, lambda values: types.float64, _total)
 define(power_of_two, lambda n: n, _power_of_two)
 define(exponent, lambda x: x, _exponent)

@@ -13,4 +13,3 @@ _FEATURES = set((get_host_cpu_features() if _chosen is None else _chosen).split(
 
 REGISTER = 8 if "+avx512f" in _FEATURES else 4 if _FEATURES & {"+avx", "+avx2"} else 2
 """The float64 values in one vector register."""
-REGISTER_COUNT = 32 if _FEATURES & {"+avx512f", "+neon"} else 16

@@ -22,25 +22,3 @@ def octopus(
     arm_physics.advance(state, action)
     touched = arm_physics.touches(state, (goal_x, goal_y))
     return state, np.where(touched, arm.GOAL_REWARD, arm.STEP_REWARD), touched
-
-
-# The former interface.
-# ruff: noqa: E402, F811, I001
-from neuraltd.engine.block import Block
-from neuraltd.engine.compiled import kernel
-
-
-def make_arms():
-    arms = Block(8, state=(82,), action=(32,), touched=())
-    arms.state[:] = arm.initial_state()[:, None]
-    return arms
-
-
-@kernel
-def advance(arms):
-    arm_physics.advance(arms.state, arms.action)
-
-
-@kernel
-def feel_for_goal(arms, x, y):
-    arms.touched[:] = 1.0 * arm_physics.touches(arms.state, (x, y))

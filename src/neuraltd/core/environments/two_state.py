@@ -15,22 +15,3 @@ def two_state(state: Floats, action: Floats) -> tuple[tuple[Floats], Floats, boo
     """Action 1 changes the state and action 2 keeps it. The action equal to the state pays best."""
     s, a = state[0], action[0]
     return (np.where(a == 2, s, 3 - s),), np.where(s == a, BEST_REWARD, WORST_REWARD), False
-
-
-# The former interface.
-# ruff: noqa: E402, F811, I001
-from neuraltd.engine.compiled import inlined
-from neuraltd.engine.lanes import Lanes, where
-
-BEST_REWARD = 2.0
-WORST_REWARD = 1.0
-
-
-@inlined
-def step(state: Lanes, action: Lanes) -> tuple[Lanes, Lanes]:
-    """The next state and the reward, for lanes or for plain numbers.
-
-    Action 1 changes the state and action 2 keeps it. The action equal to the state pays best.
-    """
-    next_state = where(action == 2, state, 3 - state)
-    return next_state, where(state == action, BEST_REWARD, WORST_REWARD)
