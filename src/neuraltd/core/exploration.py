@@ -61,6 +61,6 @@ def normal(uniform: Floats, other_uniform: Floats) -> Floats:
     return np.sqrt(-2.0 * np.log(1.0 - uniform)) * np.cos(2.0 * np.pi * other_uniform)
 
 
-def gaussian(action: Floats, noise: Floats, deviation: Floats, low: Floats, high: Floats) -> Floats:
+def gaussian(action: Floats, noise: Floats, deviation: Floats, low: Floats, high: float) -> Floats:
     """An action plus noise from N(0, 1), within bounds. `deviation` is in half-ranges."""
     return np.clip(action + 0.5 * (high - low) * deviation * noise, low, high)

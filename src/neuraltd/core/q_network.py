@@ -33,7 +33,8 @@ def initial_weights(
     Each of `scale` and `fan_in` is one value, or a pair for the hidden and the output layer.
     """
     fans = inputs + 1, (hidden or inputs) + 1
-    widths = (scale / np.where(fan_in, np.sqrt(fans), 1.0)).repeat((hidden * fans[0], fans[1]))
+    by_layer = np.asarray(scale, float) / np.where(fan_in, np.sqrt(fans), 1.0)
+    widths = by_layer.repeat((hidden * fans[0], fans[1]))
     return widths * (2.0 * rng.random(len(widths)) - 1.0)
 
 

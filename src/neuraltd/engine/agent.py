@@ -96,6 +96,8 @@ class Agent:
                 raise UserError(f"{rule_name(rule)} has no parameter {name}; it has {list(known)}.")
             if value is None:
                 raise UserError(f"{rule_name(rule)} needs a value for its parameter {name}.")
+            if np.shape(value) not in ((), (2,)):
+                raise UserError(f"{name} must be one value, or two for the two layers: {value!r}")
         return given
 
 

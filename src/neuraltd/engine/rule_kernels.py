@@ -190,7 +190,7 @@ def _traced(
     return list(map(symbol, results))
 
 
-def rule_name(rule: Callable[..., Any]) -> str:
+def rule_name(rule: object) -> str:
     """What to call a rule, which may be any callable."""
     return getattr(rule, "__name__", repr(rule))
 

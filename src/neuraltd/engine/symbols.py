@@ -45,7 +45,7 @@ def terms_of(expression: Expression) -> Terms:
 
 def whole(terms: Terms) -> Expression:
     """The terms, added up."""
-    return reduce(plus, (times(factor, term) for term, factor in terms.items()), 0.0)
+    return reduce(plus, (times(factor, term) for term, factor in terms.items()))
 
 
 def _add(a: Terms, b: Terms) -> Terms:
@@ -89,7 +89,7 @@ _ALGEBRA: dict[str, Callable[..., Terms]] = {
 
 
 class Symbol(np.lib.mixins.NDArrayOperatorsMixin):
-    """A value at each hidden weight v[m, i], at each output weight w[m] and at the output's bias."""
+    """A value at each hidden weight v[m, i], each output weight w[m], and the output's bias."""
 
     def __init__(self, *parts: Terms) -> None:
         self.parts = parts

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from neuraltd import plugins
+from neuraltd.core.environments import Environment
 from neuraltd.core.types import Floats
 from neuraltd.engine import environments
 from neuraltd.engine.block import Block
@@ -48,7 +49,7 @@ class Task:
     @cached_property
     def spaces(self) -> Spaces:
         """What an agent sees and may do."""
-        env: Any = plugins.find("environments", self.environment)
+        env = cast(Environment, plugins.find("environments", self.environment))
         if self.continuous and env.bounds is None:
             raise UserError(f"{env.__name__} has no continuous actions.")
         listed = env.actions if self.actions is None else self.actions
@@ -76,7 +77,7 @@ class World:
         self.step, self.parameters = self._stepping()
 
     def _stepping(self) -> tuple[Callable[..., None], tuple[float, ...]]:
-        self._env: Any = plugins.find("environments", self.task.environment)
+        self._env = cast(Environment, plugins.find("environments", self.task.environment))
         self.block.random[:] = self._env.random
         given = environments.parameters(self._env, **self.task.parameters)
         return _step(environments.stepper(self._env)), given

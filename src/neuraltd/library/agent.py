@@ -193,9 +193,9 @@ def _agent(
                 f"{name} is neither a parameter of {rule_name(function)} ({', '.join(known)})"
                 f" nor an option ({', '.join(('centre', 'radius', *_RECORDED))})"
             )
-    if centre is not None or radius is not None:
-        if given.setdefault("scale_observations", False):
-            raise UserError("give either centre and radius, or scale_observations")
+    fixed = centre is not None or radius is not None
+    if fixed and given.setdefault("scale_observations", False):
+        raise UserError("give either centre and radius, or scale_observations")
     agent = Agent(function, parameters, **_scaling(env, task, centre, radius))
     return replace(agent, **preferences(function) | given)
 

@@ -169,10 +169,10 @@ class QNetwork:
         weights = run.final_weights.values[: form.size]
         if np.isnan(weights).all():
             raise UserError("the run diverged or was not played, so it has no final weights")
-        scaling = (
+        shift, gain = (
             floats(name, run[name], (form.spaces.states,)) for name in ("input_shift", "input_gain")
         )
-        return cls(floats("final_weights", weights, (form.size,)), *scaling, description)
+        return cls(floats("final_weights", weights, (form.size,)), shift, gain, description)
 
     def _loaded(self, observation: ArrayLike, name: str = "observation") -> tuple[Block, Block]:
         form = _form(self.description)

@@ -71,7 +71,7 @@ class Transition:
         if (span or self.projection) == "global" or self.x is None:
             return products.sum()
         v, w = self._layers(products)
-        sums = v.sum(axis=1) if (span or self.projection) == "unit" else np.full(len(v), v.sum())
+        sums = {"unit": v.sum(axis=1), "layer": np.full(len(v), v.sum())}[span or self.projection]
         return np.append(np.repeat(sums, len(self.x)), np.full(len(w), w.sum()))
 
     def hessian_times(self, g: Floats, form: Hessian | None = None) -> Floats:
