@@ -26,8 +26,8 @@ from neuraltd.engine.agent import (
 )
 from neuraltd.engine.allocation import aligned_zeros
 from neuraltd.engine.block import LANES
-from neuraltd.engine.calls import address
 from neuraltd.engine.episodes import RESULTS, SAMPLE_NUMBERS, play
+from neuraltd.engine.linking import address_for
 from neuraltd.engine.rule_kernels import CompiledRule, is_switch
 from neuraltd.engine.worlds import Task
 from neuraltd.seeds import Purpose, Seeds
@@ -190,13 +190,15 @@ class _Group:
         samples = aligned_zeros(stored * (SAMPLE_NUMBERS + 2 * len(net.x)), lanes)
         features = np.array(np.zeros((0, 0, 0)) if like.features is None else like.features, float)
 
-        choose = address(choose_in_box if spaces.continuous else choose_listed, net, world.block)
+        choose = address_for(
+            choose_in_box if spaces.continuous else choose_listed, net, world.block
+        )
         update = measure = choose  # never called, unless replaced
         if self.rule:
-            update = address(self.rule.update, net, memory)
+            update = address_for(self.rule.update, net, memory)
         if self.rule and options.terms:
-            measure = address(self.rule.measure(options.terms), net, memory)
-        kernels = choose, update, measure, address(world.step, world.block, world.parameters)
+            measure = address_for(self.rule.measure(options.terms), net, memory)
+        kernels = choose, update, measure, address_for(world.step, world.block, world.parameters)
         self.arguments = (
             *(net, world.block, world.parameters, kernels, memory, self.draws, world.starts),
             *(np.ascontiguousarray(features), samples, self.states, self.results),

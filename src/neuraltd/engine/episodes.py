@@ -15,10 +15,12 @@ from neuraltd.core.q_network import td_error
 from neuraltd.core.types import Floats
 from neuraltd.engine.arrays import element
 from neuraltd.engine.block import Block, Field, rows
-from neuraltd.engine.calls import call
 from neuraltd.engine.compiled import kernel
 from neuraltd.engine.lanes import Lanes, Mask, any_lane
+from neuraltd.engine.linking import caller
 from neuraltd.engine.q_passes import action_value, forward, state_inputs
+
+call = caller()
 
 RESULTS = "returns", "steps", "terminated", "levels"
 """What `results` holds for each episode, before the means of the traced terms."""
@@ -106,8 +108,8 @@ def _learn(net: Block, kernels: Any, memory: Floats, step: Lanes) -> None:
         net.tracing[:] = np.where(due, net.learning[:], 0.0)
         net.traced[:] = net.traced[:] + net.tracing[:]
         if any_lane(net.tracing[:] > 0):
-            call(kernels[MEASURE], net, memory)
-    call(kernels[UPDATE], net, memory)
+            call(kernels[MEASURE], (net, memory))
+    call(kernels[UPDATE], (net, memory))
 
 
 @kernel(inline=True)
@@ -201,7 +203,7 @@ def play(
         _receive(net, world, moved)
         if len(features):
             _look_up(net, world, features)
-        call(kernels[CHOOSE], net, world)
+        call(kernels[CHOOSE], (net, world))
 
         diverged = (net.learns[:] > 0) & ~np.isfinite(net.best_q[:])
         over = moved & (
@@ -217,7 +219,7 @@ def play(
             else:
                 _learn(net, kernels, memory, net.steps[:] - 1.0)
 
-        call(kernels[STEP], world, parameters)
+        call(kernels[STEP], (world, parameters))
         net.steps[:] = net.steps[:] + net.playing[:]
         if any_lane(net.ended[:] > 0):
             pause |= _next_episode(net, world, starts, results)

@@ -1,13 +1,14 @@
 """Calls from one kernel to another by its address.
 
 numba copies a callee into each caller and optimises it again, which for the network's passes takes
-seconds. Called by address, they are compiled once and serve every optimiser and activation. Under
-NUMBA_DISABLE_JIT=1 a function is its own address.
+seconds. Called by address, they are compiled once and serve every optimiser and activation, and the
+loop over episodes serves every rule. Under NUMBA_DISABLE_JIT=1 a function is its own address.
 """
 
 from collections.abc import Callable
 from typing import Any
 
+import numba
 from numba.core import cgutils, types
 from numba.extending import lower_builtin, type_callable
 
@@ -23,14 +24,23 @@ def address(function: Any, signature: Any) -> Any:
     return compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)
 
 
-def caller(signature: Any) -> Callable[[Any, tuple], Any]:
-    """The function `call(address, arguments)`, for kernels of this signature."""
+def address_for(function: Any, *arguments: Any) -> Any:
+    """The `address` of a kernel that returns nothing, for arguments like these."""
+    return address(function, types.none(*map(numba.typeof, arguments)))
+
+
+def caller(signature: Any = None) -> Callable[[Any, tuple], Any]:
+    """The function `call(address, arguments)`, for kernels of this signature.
+
+    Without a signature it is for what `address_for` gave, and needs arguments of those same types.
+    """
+    result = signature.return_type if signature else types.none
 
     def call(function: Any, arguments: tuple) -> Any:
         return function(*arguments)
 
     def lower(context: Any, builder: Any, given: Any, values: Any) -> Any:
-        result, wanted = signature.return_type, signature.args
+        wanted = signature.args if signature else tuple(given.args[1])
         kind = context.call_conv.get_function_type(result, wanted).as_pointer()
         passed = zip(cgutils.unpack_tuple(builder, values[1]), given.args[1], wanted, strict=True)
         arguments = [context.cast(builder, *argument) for argument in passed]
@@ -42,6 +52,6 @@ def caller(signature: Any) -> Callable[[Any, tuple], Any]:
             context.call_conv.return_status_propagate(builder, status)
         return value
 
-    type_callable(call)(lambda context: lambda function, arguments: signature.return_type)
+    type_callable(call)(lambda context: lambda function, arguments: result)
     lower_builtin(call, types.Integer, types.BaseTuple)(lower)
     return call
