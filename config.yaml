@@ -257,7 +257,7 @@ control:
     td: {alpha: 0.0003}
     greedy_gq: {alpha: 0.0003}
     maei: {alpha: 0.0003, beta: 0.001}
-    greedy_gq_lambda: {alpha: 0.0001, beta: 0.001}
+    greedy_gq_lambda: {alpha: 0.001, beta: 0.001}
     qrc: {alpha: 0.0001}
     normalised_gq: {alpha: 0.02, beta: 0.003}
   actions: [continuous, discrete]

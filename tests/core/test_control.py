@@ -68,7 +68,7 @@ def arm_runs(**steps):
     return xr.Dataset(
         variables | {"diverged": taken.isel(episode=0) < 0},
         {"algorithm": list(steps), "actions": ["continuous"], "seed": range(10)},
-        {"settings": json.dumps({"late_episodes": 2})},
+        {"settings": json.dumps({"late_episodes": 2, "max_steps": 1000})},
     )
 
 

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator
 
-import numpy as np
 import xarray as xr
 from matplotlib.figure import Figure
 
-from neuraltd.analysis import figures
+from neuraltd.analysis import arm, figures
 from neuraltd.analysis.claims import above, claim, optional, pick, summary
 from neuraltd.analysis.declarations import Frames, animation, figure
 from neuraltd.analysis.numbers import difference, percent
-from neuraltd.analysis.statistics import Estimate, bootstrap, mean
+from neuraltd.analysis.statistics import Estimate, mean
 from neuraltd.storage import settings_of
 
 TITLE, PAPER = "Later rules on the octopus arm", "ours"
@@ -23,13 +22,8 @@ def _short(runs: xr.Dataset) -> xr.DataArray:
     return (runs.touched == 1) & (runs.steps < SHORT)
 
 
-def _late(runs: xr.Dataset, scores: xr.DataArray) -> xr.DataArray:
-    count = settings_of(runs)["late_episodes"]
-    return scores.isel(episode=slice(-count, None)).mean("episode", skipna=False)
-
-
 def _short_share(runs: xr.Dataset) -> Estimate:
-    return mean(_late(runs, _short(runs)), diverged=runs.diverged)
+    return mean(arm.late(runs, _short(runs), worst=0), diverged=runs.diverged)
 
 
 def _conditions(data: xr.Dataset) -> Iterator[tuple[str, xr.Dataset]]:
@@ -66,20 +60,16 @@ def short_reaches(data: xr.Dataset) -> Iterator[Estimate]:
     plain=difference(),
 )
 def default_is_best(data: xr.Dataset) -> Iterator[Estimate]:
-    def lead(own: np.ndarray, others: np.ndarray) -> np.ndarray:
-        return np.asarray(own.mean(axis=1) - others.mean(axis=1).max(axis=1))
-
-    for kind in data.actions.values if data.sizes["algorithm"] > 1 else ():
-        runs = data.sel(actions=kind)
-        late = _late(runs, runs.episode_return)
-        scores = pick(late, algorithm=DEFAULT), late.drop_sel(algorithm=DEFAULT)
-        yield bootstrap(lead, *scores, diverged=runs.diverged).named(f"{kind} actions")
+    rivals = [name for name in data.algorithm.values if name != DEFAULT]
+    for kind in data.actions.values if rivals else ():
+        runs = pick(data, algorithm=[DEFAULT, *rivals], actions=kind)
+        yield arm.lead_over_rivals(runs).named(f"{kind} actions")
 
 
 @summary("mean late return", floor=4)
 def late_return(data: xr.Dataset) -> Iterator[Estimate]:
     for name, runs in _conditions(data):
-        yield mean(_late(runs, runs.episode_return), diverged=runs.diverged).named(name)
+        yield arm.mean_final_return(runs).named(name)
 
 
 @summary(SHARE, floor=0.3, plain=percent)
@@ -117,12 +107,9 @@ def control(data: xr.Dataset) -> Figure:
 @animation(figure="control")
 def best_reach(data: xr.Dataset) -> Frames | None:
     """Of the best condition's final networks that touch the goal, the one of median length."""
-    scores = _late(data, data.episode_return).mean("seed")
-    runs = data.isel(scores.argmax(...))  # type: ignore[arg-type]
-    reaches = runs.isel(seed=runs.greedy_touched.values == 1).sortby("greedy_steps")
-    if not reaches.sizes["seed"]:
+    best = arm.final_return(data).mean("seed").argmax(...)
+    if (reach := arm.typical_reach(data.isel(best))) is None:  # type: ignore[arg-type]
         return None
-    reach = reaches.isel(seed=(reaches.sizes["seed"] - 1) // 2)
     x, y = settings_of(data)["goal"]
     caption = (
         f"{figures.label(reach.algorithm.item())} with {reach.actions.item()} actions reaches the"

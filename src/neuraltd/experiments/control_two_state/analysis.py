@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from neuraltd.analysis import figures, two_state
 from neuraltd.analysis.claims import above, claim, pick, summary
 from neuraltd.analysis.declarations import figure
-from neuraltd.analysis.statistics import Estimate
+from neuraltd.analysis.statistics import Estimate, mean
 
 TITLE, PAPER = "Later rules on the two-state model", "ours"
 
@@ -29,6 +29,14 @@ def default_reaches_optimum(data: xr.Dataset) -> Estimate:
 def late_return(data: xr.Dataset) -> Iterator[Estimate]:
     for name in data.algorithm.values:
         yield two_state.mean_late_score(data.sel(algorithm=name)).named(figures.label(name))
+
+
+@summary("mean return per 100 steps over all episodes, which rewards learning early", floor=8)
+def whole_return(data: xr.Dataset) -> Iterator[Estimate]:
+    for name in data.algorithm.values:
+        runs = data.sel(algorithm=name)
+        scores = two_state.scores(runs).mean("episode")
+        yield mean(scores, diverged=runs.diverged).named(figures.label(name))
 
 
 @figure(
