@@ -103,7 +103,7 @@ def test_everything_renders_from_a_single_seed_that_diverges(quick, root, tmp_pa
         update_config(config, yaml.safe_load((root / file).read_text(encoding="utf-8")))
     module = run_module(experiment)
     settings = module.Settings(**resolved(config)[experiment] | {"seeds": 1, "batch": 1})
-    data = module.run(settings, Seeds(0, range(1)))
+    data = module.run(settings, Seeds(0, range(1))).assign_coords(seed=[0])
     data.attrs = quick.data(experiment, "quick").attrs | data.attrs
     data.attrs["settings"] = settings.model_dump_json()
     assert data.diverged.any()
