@@ -22,14 +22,18 @@ from neuraltd.errors import UserError
 
 
 class _Library(JITCodeLibrary):
-    """LLVM code that is optimised as a whole, and not function by function beforehand."""
+    """LLVM code whose first, function-wise passes skip declarations and Python's wrapper."""
 
     def _optimize_functions(self, ll_module: Any) -> None:
         ll_module.data_layout = self._codegen._data_layout
+        for function in ll_module.functions:
+            if not function.is_declaration and not function.name.startswith("_ZN7cpython"):
+                manager, builder = self._codegen._function_pass_manager()
+                manager.run(function, builder)
 
 
 class Unoptimised(_Library):
-    """A callee's LLVM code. Optimising it once, inside its caller, shortens the wait."""
+    """A callee's LLVM code. Only its caller runs the full optimiser and makes machine code."""
 
     def _optimize_final_module(self) -> None:
         pass
