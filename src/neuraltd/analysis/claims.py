@@ -141,7 +141,6 @@ def claim(
     ours: bool = False,
     plain: Plain = number,
     ignores: tuple[str, ...] = (),
-    tuned: str = "",
 ) -> Callable[[Measure], Claim]:
     """Declare a claim.
 
