@@ -79,16 +79,6 @@ def test_touching_agrees_with_matplotlib():
     np.testing.assert_array_equal(touches(states.T[..., None], goals.T), expected)
 
 
-def test_the_bearing_counts_whole_turns_anticlockwise():
-    rest, bearing = model.initial_state(), 0.0
-    points = (rest[2::4] - model.PIVOT_X) + 1j * rest[3::4]
-    for angle in [*range(9), *range(9, -9, -1)]:
-        turned, state = points * np.exp(1j * angle), rest.copy()
-        state[2::4], state[3::4] = turned.real + model.PIVOT_X, turned.imag
-        bearing = model.bearing(state, bearing)
-        assert bearing == pytest.approx(angle)
-
-
 @pytest.mark.parametrize(
     ("action_set", "index", "entries"),
     [

@@ -83,15 +83,6 @@ def discrete_actions(action_set: str | Sequence[int] = range(8)) -> Floats:
     return actions[chosen.astype(int)]
 
 
-def bearing(state: Floats, before: Floats) -> Floats:
-    """The direction of the arm's centre from the base, within half a turn of its last value."""
-    x = y = 0.0
-    for row in range(UPPER, STATE_SIZE, 4):
-        x, y = x + (state[row] - PIVOT_X), y + state[row + 1]
-    angle = np.arctan2(y, x)
-    return angle + 2 * np.pi * np.rint((before - angle) / (2 * np.pi))
-
-
 def input_scaling(scaled: bool) -> tuple[Floats, Floats, float]:
     """How a network sees the arm: inputs (state − shift) · gain, and actions from `low` to 1.
 
