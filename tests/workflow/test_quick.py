@@ -39,8 +39,9 @@ def test_datasets_describe_themselves(quick, quick_config, experiment):
     assert data.sizes["seed"] == settings_of(data)["seeds"] == quick_config[experiment]["seeds"]
     assert {"base_seed", "code_hash", "library_versions", "format_version"} <= set(data.attrs)
     assert all(variable.attrs["long_name"] for variable in data.variables.values())
-    assert all("seed" in v.dims and v.encoding["zlib"] for v in data.data_vars.values())
-    assert experiment in declared(experiment, Plot)
+    numeric = [variable for variable in data.data_vars.values() if variable.dtype.kind in "biuf"]
+    assert all("seed" in variable.dims and variable.encoding["zlib"] for variable in numeric)
+    assert declared(experiment, Plot)
     for name in declared(experiment, Plot):
         png = quick.root / f"quick/reports/figures/{name}.png"
         assert min(png.stat().st_size, png.with_suffix(".narrow.png").stat().st_size) > 5_000

@@ -20,6 +20,7 @@ PHONE_DPI = 260
 
 def _plot(experiment: str, name: str) -> Plot:
     plots = declared(experiment, Plot)
+    name = name or next(iter(plots), experiment)
     if name not in plots:
         raise UserError(f"{experiment} has no figure named {name}. It has: {', '.join(plots)}.")
     return plots[name]
@@ -30,7 +31,7 @@ def draw_figure(
 ) -> Figure:
     """A figure of an experiment's dataset, `width` inches wide, as a matplotlib Figure.
 
-    `name` is the figure's file name, by default that of the experiment. The caller's rcParams and
+    `name` is the figure's file name, by default the experiment's first. The caller's rcParams and
     backend stay as they are.
     """
     data = runs if isinstance(runs, xr.Dataset) else load_runs(runs)
@@ -40,7 +41,7 @@ def draw_figure(
         raise UserError(f"width: {width} is refused. Allowed: 2 to 30 inches.")
     experiment = data.attrs["experiment"]
     with style(width):
-        fit(figure := _plot(experiment, name or experiment).draw(data))
+        fit(figure := _plot(experiment, name).draw(data))
     return figure
 
 
