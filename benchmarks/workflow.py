@@ -31,8 +31,8 @@ WARM = {
     "`two_state`, 1,000 seeds": two_state("seeds: 1000"),
     "`two_state`, 100 seeds, 7 units": two_state("hidden: 7"),
     "`two_state`, 10 seeds, 200 units": two_state("seeds: 10, hidden: 200"),
-    "Planning 1,000 jobs": two_state("seeds: 1000, batch: 1", "--dry-run"),
-    "Planning 10,000 jobs": two_state("seeds: 10000, batch: 1", "--dry-run"),
+    "Planning 1,000 jobs": two_state("methods: [td], seeds: 1000, batch: 1", "--dry-run"),
+    "Planning 10,000 jobs": two_state("methods: [td], seeds: 10000, batch: 1", "--dry-run"),
 }
 
 
@@ -47,13 +47,19 @@ def measure(name: str, arguments: list[str], cold: bool) -> None:
         seconds = time.perf_counter() - start
         if status:
             sys.exit(f"{name} failed")
+        if cold:
+            start = time.perf_counter()
+            subprocess.run(command, cwd=folder, env=environment, capture_output=True, check=True)
+            again = time.perf_counter() - start
         disk = sum(file.stat().st_size for file in Path(folder).rglob("*.nc"))
     memory = usage.ru_maxrss / 1e3
     print(f"| {name} | {seconds:.1f} s | {memory:.0f} MB | {disk / 1e6:.1f} MB |", flush=True)
+    if cold:
+        print(f"| The same again, with nothing to do | {again:.1f} s | | |")
 
 
 def profile(outdir: Path) -> None:
-    """Sum the rules' benchmark files, training by experiment and the rest by rule."""
+    """Sum the benchmark files, training by experiment and the rest by rule. Figures have none."""
     jobs = defaultdict(list)
     for file in (outdir / "logs").rglob("*.tsv"):
         rule, *rest = file.relative_to(outdir / "logs").with_suffix("").parts

@@ -115,6 +115,13 @@ def test_prune_lists_first_and_keeps_committed_batches_and_a_run_in_progress(pro
     assert committed < left and mine.exists()
 
 
+def test_prune_keeps_the_batches_of_a_config_file(project):
+    (project.root / "small.yaml").write_text("coin: {steps: 5}\n")
+    project.run(COIN, "--configfile", "small.yaml")
+    listing = project.run("prune", "--configfile", "small.yaml", "--config", "seed=1")
+    assert "these 0 unused files" in listing
+
+
 def test_a_bad_setting_is_one_line_and_starts_no_job(project):
     (project.root / "tabs.json").write_text(json.dumps({"coin": {"stpes": 5}}, indent="\t"))
     notice, line = project.run("--configfile", "tabs.json", fails=True).splitlines()

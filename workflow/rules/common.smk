@@ -52,9 +52,10 @@ def plainly(function, *arguments):
         sys.exit(str(error))
 
 
-def over_defaults(overrides):
+def over_defaults(*layers):
     defaults = plainly(read_config, HOME / "config.yaml")
-    update_config(defaults, overrides)
+    for overrides in layers:
+        update_config(defaults, overrides)
     return defaults
 
 
@@ -119,9 +120,11 @@ def used_batches(settings=CONFIG):
 
 
 def kept_batches(wildcards):
-    """What pruning keeps: the batches of this command's settings, and of config.yaml alone."""
-    own = plainly(read_config, "config.yaml") if Path("config.yaml").exists() else {}
-    return sorted(used_batches() | used_batches(plainly(checked, over_defaults(own))))
+    """What pruning keeps: the batches of this command, of config.yaml, and of its config files."""
+    kept, own = used_batches(), [Path("config.yaml")] * Path("config.yaml").exists()
+    for files in (own, [*own, *workflow.config_settings.configfiles]):
+        kept |= used_batches(plainly(checked, over_defaults(*map(read_config, files))))
+    return sorted(kept)
 
 
 def training(wildcards):
@@ -310,7 +313,7 @@ def report_facts():
     own = summary.exists() and keys.is_current(key_file("sensitivity", sensitivity_facts()))
     summary = summary if own else os.path.relpath(HOME / "docs" / "sensitivity.json")
     return {
-        "config": None if complete == over_defaults({}) else complete,
+        "config": None if complete == over_defaults() else complete,
         "jobs": {name: len(batches(name)) for name in CHOSEN},
         "changes": changes(),
         "datasets": CHOSEN,
