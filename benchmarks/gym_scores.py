@@ -27,10 +27,8 @@ def in_other_units(task: str, reward_gain: float) -> gymnasium.Env:
     """The task with its observations shifted and spread over six powers of ten."""
     env = gymnasium.make(task)
     shape = env.observation_space.sample().shape
-    gain, space = (
-        np.geomspace(1e3, 1e-3, *shape),
-        gymnasium.spaces.Box(-np.inf, np.inf, shape, float),
-    )
+    gain = np.geomspace(1e3, 1e-3, *shape)
+    space = gymnasium.spaces.Box(-np.inf, np.inf, shape, np.float64)
     moved = TransformObservation(env, lambda observation: gain * (observation + 10.0), space)
     return TransformReward(moved, lambda reward: reward_gain * float(reward))
 

@@ -1,6 +1,7 @@
 """The later rules, against values worked by hand and against the objective that they descend."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -11,6 +12,9 @@ from neuraltd.core.rules.greedy_gq_lambda import greedy_gq_lambda
 from neuraltd.core.rules.maei import maei
 from neuraltd.core.rules.normalised_gq import normalised_gq
 from neuraltd.core.rules.qrc import qrc
+from neuraltd.engine.agent import Agent, Task
+from neuraltd.engine.driver import train
+from neuraltd.seeds import Purpose, Seeds
 
 # One hidden unit with the weights v = (ln 3 / 2, 0) and w = (4, 0), each with its bias last.
 # At x = 1, z = 1/2, Q = 2 and φ = (3, 3, 1/2, 1). At x′ = 0, z = Q = 0 and φ′ = (0, 4, 0, 1).
@@ -115,3 +119,33 @@ def test_greedy_gq_lambda_follows_the_gradient_of_the_projected_error(lam):
     along_g = slopes(lambda g: objective(theta, g), g)
     assert_allclose(moved_g, along_g, atol=1e-5)
     assert_allclose(moved, along_g - slopes(lambda theta: objective(theta, g), theta), atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("rule", "states"), [(maei, 1), (qrc, 1), (greedy_gq_lambda, 3), (normalised_gq, 3)]
+)
+def test_the_engine_runs_each_rule_as_numpy_does(rule, states):
+    """Three episodes of random actions on the two-state model."""
+    theta, seeds = np.random.default_rng(0).uniform(-0.5, 0.5, 81), Seeds(1000, range(1))
+    sizes = {"alpha": 0.02} | ({} if rule is qrc else {"beta": 0.05})
+    agent = Agent(rule, sizes, weights=theta, choices=[1, 2], exploration="random")
+    runs = train(Task("two_state", 3, 10, 0.9, start=[1]), [agent], seeds)
+
+    def greedy(state):
+        inputs = np.array([[state, 1, 1], [state, 2, 1]])
+        return 1 + np.argmax(np.tanh(inputs @ theta[:60].reshape(20, 3).T) @ theta[60:80])
+
+    memory, count = np.zeros((states, 81)), 0
+    for actions in 1 + (seeds.rng(0, Purpose.EXPLORATION).random((3, 11)) >= 0.5):
+        state, explored = 1, float(actions[0] != greedy(1))
+        for k, (action, next_action) in enumerate(pairwise(actions)):
+            after, count = state if action == 2 else 3 - state, count + 1
+            next_explored = float(next_action != greedy(after))
+            x, next_x = np.array([[state, action, 1.0], [after, greedy(after), 1.0]])
+            flags = {"explored": explored, "next_explored": next_explored, "first": float(k == 0)}
+            t = Transition.of(
+                theta, 20, x, 1 + (state == action), 0.9, next_x, count=count, **flags
+            )
+            step, *memory = rule(t, *memory, **sizes)
+            theta, state, explored = theta + step, after, next_explored
+    assert_allclose(runs.weights[0, 0], theta, rtol=1e-9)

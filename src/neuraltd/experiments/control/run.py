@@ -8,7 +8,7 @@ import xarray as xr
 from neuraltd.engine.agent import Agent
 from neuraltd.seeds import Seeds
 from neuraltd.settings import ComparesRules, Parameter, Positive, Values, ours, tuned
-from neuraltd.tasks.arm import Actions, ArmSection
+from neuraltd.tasks.arm import Actions, ArmSection, Grid
 
 Part = Literal[
     "nothing",
@@ -58,7 +58,7 @@ def run(settings: Settings, seeds: Seeds) -> xr.Dataset:
     for kind in settings.actions:
         actions = settings.action_set if kind == "discrete" else None
         agents = [_agent(settings, method, actions) for method in settings.methods]
-        grid = {
+        grid: Grid = {
             "algorithm": (settings.methods, "learning rule"),
             "actions": ([kind], "kind of action"),
         }

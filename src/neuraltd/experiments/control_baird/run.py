@@ -4,6 +4,7 @@ The dashed action has no features and there are no biases, so its value stays at
 solid action starts above that. It is therefore the greedy one, though it is seldom taken.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Literal
@@ -76,7 +77,7 @@ def _model(s: Settings, model: Model, rng: np.random.Generator) -> tuple[Floats,
     return (_hidden_outputs(v), 0, w) if model == "frozen" else (FEATURES, s.hidden, weights)
 
 
-def _errors(inputs: Floats, hidden: int, discount: float, weights: Floats) -> dict[str, float]:
+def _errors(inputs: Floats, hidden: int, discount: float, weights: Floats) -> dict[str, Floats]:
     """The root mean squares, over the states, of the solid action's value and of its TD error."""
     if hidden:
         v, weights = layers(weights, hidden)
@@ -123,7 +124,7 @@ def run(settings: Settings, seeds: Seeds) -> xr.Dataset:
         for model in settings.models
         for seed in seeds.indices
     ]
-    grid = {
+    grid: dict[str, tuple[Sequence[object], str]] = {
         "algorithm": (settings.methods, "learning rule"),
         "model": (settings.models, "model of Q"),
         "seed": (seeds.indices, "seed"),
