@@ -250,8 +250,8 @@ cartpole:
 
 control:
   follows: octopus
-  seeds: 10
-  batch: 10
+  seeds: 16
+  batch: 8
   methods: [td, greedy_gq, maei, greedy_gq_lambda, qrc, normalised_gq]
   parameters:
     td: {alpha: 0.0003}
