@@ -84,6 +84,8 @@ def test_a_faulty_environment_is_named():
     declare = environment(starts=origin, actions=[0], step_limit=9)
     with pytest.raises(UserError, match="2 numbers"):
         step_all(declare(lambda state, action: ((state[0],), 0, False)), [[0, 0]], [0])
+    with pytest.raises(UserError, match="as a tuple"):
+        stepper(declare(lambda state, action: (state[0] + action[0], 0, False)))
     with pytest.raises(UserError, match="must take"):
         declare(lambda state: state)
     with pytest.raises(UserError, match="@environment"):

@@ -81,3 +81,5 @@ def test_wrong_shapes_are_refused_before_any_kernel_runs():
         Network((2, 5, 2))
     with pytest.raises(ValueError, match="activation"):
         Network((2, 1), "relu")
+    with pytest.raises(ValueError, match="its value and its slope"):
+        Network((2, 1), lambda z: np.tanh(z))

@@ -128,6 +128,13 @@ def test_a_bad_setting_is_one_line_and_starts_no_job(project):
     assert "profile" in notice and line == "coin.stpes: no such setting. The nearest is 'steps'."
 
 
+def test_scores_too_large_for_memory_are_refused_before_any_job(new_project):
+    huge = "two_state={seeds: 10000, episodes: 1e6, methods: [td, greedy_gq]}"
+    output = new_project(["two_state"]).run("--config", huge, fails=True)
+    assert "two_state: its dataset would take 160.0 GB" in output
+    assert "Traceback" not in output and "rule train" not in output
+
+
 def test_a_dataset_too_large_for_memory_is_refused_by_its_first_job(project):
     huge = '\n    return xr.Dataset({"won": ("seed", [0] * 3), "x": ("toss", HUGE)})\n    draws ='
     project.edit("experiments/coin/run.py", "\n    draws =", huge)

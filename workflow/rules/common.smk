@@ -33,7 +33,7 @@ from neuraltd.config.schema import schema_of, settings_in
 from neuraltd.config.validation import read_config
 from neuraltd.errors import UserError
 from neuraltd.pipeline import keys
-from neuraltd.pipeline.batches import is_intact
+from neuraltd.pipeline.batches import is_intact, require_room, size_of_scores
 from neuraltd.pipeline.figures import declared_figures, figures_of
 from neuraltd.pipeline.progress import Progress
 from neuraltd.pipeline.prune import hold
@@ -93,6 +93,7 @@ def batches(experiment, section=None, first_seed=0, seed=None):
     """The names of an experiment's batches, under its own settings or those of a reading."""
     section = section or CONFIG.sections[experiment]
     seed = CONFIG.general.seed if seed is None else seed
+    plainly(require_room, experiment, size_of_scores(section))
     trainings = trainings_of(experiment, section, seed, first_seed)
     names = plainly(lambda: [name for training in trainings for name in training.batches])
     for training in trainings:

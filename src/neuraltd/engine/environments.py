@@ -12,6 +12,7 @@ from neuraltd.core.environments import Environment
 from neuraltd.core.types import Bools, Floats
 from neuraltd.engine.block import LANES, Block
 from neuraltd.engine.compiled import compile_core, kernel
+from neuraltd.engine.passes import is_users
 from neuraltd.errors import UserError
 
 Steps = tuple[Floats, Floats, Bools]
@@ -37,13 +38,26 @@ def stepper(environment: Environment) -> Callable[..., Any]:
     if not hasattr(environment, "starts"):
         raise UserError(f"{environment.__name__} must be declared with @environment(...).")
     function: Any = compile_core(environment)
+    if is_users(environment):
+        _check_result(environment)
     return _stepper(function, environment.random, environment.size)
+
+
+def _check_result(environment: Environment) -> None:
+    """Take one plain step, since the compiled loop trusts the form of what it returns."""
+    state = environment.starts(np.random.default_rng(0), 1)[0]
+    action = environment.bounds[0] if environment.bounds else environment.actions[0]
+    unset = {name: 1.0 for name, value in plugins.parameters(environment).items() if value is None}
+    result = environment(state, action, *[0.5] * environment.random, **unset)
+    if not isinstance(result, tuple) or list(map(np.shape, result)) != [state.shape, (), ()]:
+        raise UserError(
+            f"{environment.__name__} must return the next state, as a tuple of {state.size} numbers"
+            " like that of `starts`, then the reward, and whether the episode has terminated."
+        )
 
 
 @cache
 def _stepper(function: Any, random: bool, size: int) -> Callable[..., Any]:
-    message = f"{function.__name__} must return a next state of {size} numbers, as `starts` has"
-
     def with_draw(state: Any, action: Any, draw: Any, parameters: Any) -> Any:
         return function(state, action, draw, *parameters)
 
@@ -55,8 +69,6 @@ def _stepper(function: Any, random: bool, size: int) -> Callable[..., Any]:
     @kernel(inline=True)
     def step(state: Any, action: Any, draw: Any, parameters: Any) -> Any:
         next_state, reward, terminated = call(state, action, draw, parameters)
-        if len(next_state) != size:
-            raise UserError(message)
         for i in range(size):
             state[i] = next_state[i]
         return 1.0 * reward, terminated

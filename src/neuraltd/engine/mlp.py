@@ -53,6 +53,8 @@ class Network:
             raise ValueError(f"sizes must be positive and end in one output, not {self.sizes}")
         if None in plugins.parameters(self._activation).values():
             raise UserError(f"Give every parameter of {self._activation.__name__} a default.")
+        if np.shape(self._activation(np.float64(0.5))) != (2,):
+            raise UserError(f"{self._activation.__name__} must return its value and its slope.")
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Leave out what is cached, since compiled code belongs to one process."""

@@ -1,5 +1,6 @@
 """The files of training jobs. Each has a checksum beside it, which also covers its name."""
 
+import math
 import os
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import xarray as xr
 
 from neuraltd.errors import UserError
 from neuraltd.files import replacing, write_text
+from neuraltd.settings import DISTINCT, Section
 from neuraltd.sources import checksum
 from neuraltd.storage import save
 
@@ -21,6 +23,14 @@ def require_room(name: str, size: int) -> None:
             f"{name}: its dataset would take {size / 1e9:,.1f} GB, and this machine has room for"
             f" {limit / 1e9:,.1f} GB. Lower `seeds`, or the sizes in its settings."
         )
+
+
+def size_of_scores(section: Section) -> int:
+    """Bytes for one score in each episode or sweep of each seed, under each listed condition."""
+    fields = type(section).model_fields
+    conditions = [len(values) for name, values in section if DISTINCT in fields[name].metadata]
+    points = max(getattr(section, name, 1) for name in ("episodes", "sweeps"))
+    return 8 * section.seeds * math.prod(conditions) * points
 
 
 def _seal(batch: Path, content: Path) -> str:
