@@ -202,6 +202,14 @@ def sensitivity(*experiments: str) -> str:
         ]
         if source != "ours" or experiments:
             tables.append(table(["Our claim" if source == "ours" else source, *heading], rows))
+    covered = {claim["id"] for claim in study()["claims"]}
+    rest = [
+        f"- {as_markdown(claim['statement'])}\n"
+        for claim in of_experiments(reference()["claims"], experiments)
+        if claim["source"] != "ours" and claim["id"] not in covered
+    ]
+    if rest:
+        tables.append("No study covers these claims:\n\n" + "".join(rest))
     return "\n".join(tables)
 
 

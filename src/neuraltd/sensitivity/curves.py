@@ -25,7 +25,9 @@ def points_of(claim: Record, studies: list[Record]) -> list[Record]:
     for study in studies:
         for at, reading in enumerate(study["readings"]):
             found = reading["points"][claim["id"]]
-            values = {k: v for k, v in reading["settings"].items() if k not in NO_EFFECT}
+            values = {
+                k: v for k, v in reading["settings"].items() if k in names or k not in NO_EFFECT
+            }
             for point in found:
                 choices = {name: setting(reading["settings"].get(name)) for name in names}
                 choices[CONDITION] = point["label"] if len(found) > 1 else ""
