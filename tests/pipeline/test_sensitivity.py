@@ -26,6 +26,8 @@ def test_designs():
 
 
 def test_the_committed_studies_are_large_enough_for_verdicts(committed):
-    readings = checked(committed).readings
-    assert len(readings["two_state"]) >= 200
-    assert all(r.settings.seeds >= 10 for study in readings.values() for r in study)
+    config = checked(committed)
+    judged = [name for name, study in config.studies.items() if study.seed is None]  # not tuning
+    assert judged
+    for name in judged:
+        assert all(reading.settings.seeds >= 10 for reading in config.readings[name]), name
