@@ -407,7 +407,7 @@ sensitivity:
   octopus:
     experiment: octopus
     design: one_at_a_time
-    fixed: {seeds: 24, batch: 24, methods: [greedy_gq, td], actions: [continuous], init_scales: [0.1], frames: 2}
+    fixed: {seeds: 24, batch: 24, methods: [greedy_gq, td], actions: [continuous, discrete], init_scales: [0.1], frames: 2}
     choices:
       discount: [0.99, 0.9]
       updates: [every_step, after_episode]

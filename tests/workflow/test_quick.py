@@ -127,8 +127,8 @@ def test_sensitivity_counts_readings_and_reruns_the_favourites(quick):
     points = xr.load_dataset(quick.root / "quick/results/sensitivity.nc").to_dataframe()
     claims = json.loads(read(quick, "reports/sensitivity.json"))["claims"]
     main = json.loads(read(quick, "reports/claims.json"))
-    theirs = {claim["experiment"] for claim in main if claim["source"] != "ours"}
-    assert {claim["experiment"] for claim in claims} >= theirs
+    theirs = {claim["id"] for claim in main if claim["source"] != "ours"}
+    assert {claim["id"] for claim in claims} >= theirs
     for claim in claims:
         assert ((points.claim == claim["id"]) & ~points.fresh).sum() == claim["readings"]
         assert claim["holds"] + claim["fails"] + claim["undecided"] == claim["readings"]

@@ -11,7 +11,7 @@ import xarray as xr
 from matplotlib.axes import Axes
 
 from neuraltd.analysis.figures import curve, with_diverged
-from neuraltd.analysis.numbers import difference
+from neuraltd.analysis.numbers import difference, number
 from neuraltd.analysis.statistics import Estimate, mean
 from neuraltd.storage import settings_of
 
@@ -26,7 +26,12 @@ RETURN_AXIS = "Return per 100 steps"
 # The causes that verdicts share: at the β of Fig. 3, and at the large β_v of Figs. 4 and 5.
 SMALL_STEP = "two_state_diagnosis.step_is_too_small"
 LARGE_BETA = "two_state_diagnosis.large_beta_does_not_learn"
-gain = difference("", "higher", "lower")
+gain = difference("in return", "more", "less")
+
+
+def a_return(value: float) -> str:
+    """A return in words."""
+    return f"a return of {number(value)}"
 
 
 def scores(data: xr.Dataset, prefix: str = "") -> xr.DataArray:
