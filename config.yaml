@@ -208,16 +208,17 @@ off_policy:
 off_policy_diagnosis:
   follows: off_policy
   seeds: 16
-  batch: 16
+  batch: 4
   surface_points: 30
-  problems: [unchanged, discount, goal, batch, hessian, harder]
+  problems: [unchanged, discount, goal, batch, hessian, inputs, harder]
   harder:
     discount: 0.99
     horizon: 700
     goal: terminal
     fresh_data: false
-    transitions: 1000
+    transitions: 5000
     block_diagonal: false
+    scale_inputs: true
     full_step: 0.1
     semi_step: 0.01
     newton_iterations: 1500

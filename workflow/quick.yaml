@@ -141,7 +141,7 @@ evaluation:
 sensitivity:
   two_state:
     readings: 2
-    fixed: {seeds: 2, batch: 2, episodes: 15, methods: [td, greedy_gq]}
+    fixed: {seeds: 2, batch: 2, episodes: 15}
 
   two_state_departures:
     fixed: {seeds: 2, batch: 2, episodes: 15, methods: [greedy_gq]}

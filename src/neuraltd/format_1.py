@@ -56,7 +56,7 @@ def upgraded(old: xr.Dataset) -> xr.Dataset:
 def _worst_scores(experiment: str, settings: Settings) -> dict[str, float]:
     worst = dict.fromkeys(ERRORS, np.inf) | {"episode_length": 0.0, "saturation": 1.0}
     if experiment in TWO_STATE:
-        worst |= dict.fromkeys(("episode_return", "sweep_episode_return"), settings["steps"])
+        worst["episode_return"] = worst["sweep_episode_return"] = settings["steps"]
     if experiment == "octopus":
         limit = settings["max_steps"]
         worst |= {"episode_return": -0.01 * limit, "steps": limit, "greedy_steps": limit}

@@ -26,7 +26,7 @@ def test_the_answer_comes_first(page):
     assert answer.startswith("Lee & Anderson (2014) Convergent Reinforcement Learning Control")
     assert "Of 4 claims, 1 replicates, 1 does not, 1 depends on an unstated choice and 1" in answer
     assert "Greedy-GQ wins. does not replicate Fails: " in answer
-    assert "One cause is behind 2 of the failures. Greedy-GQ is slow." in answer
+    assert "Greedy-GQ is slow (the cause of 2 failures)." in answer
     assert "Gottwald" not in page  # none of its experiments is in this report
 
 

@@ -69,9 +69,7 @@ def test_a_cause_is_given_only_while_its_hypothesis_holds(race):
     claims = list(records(race()).values())
     theirs = wording.by_source(claims)["Lee & Anderson"]
     assert [claim["main"] for claim in theirs] == [True, True, False, False]
-    assert wording.shared_causes(theirs, claims) == [
-        "One cause is behind 2 of the failures. Greedy-GQ is slow."
-    ]
+    assert wording.shared_causes(theirs, claims) == ["Greedy-GQ is slow (the cause of 2 failures)."]
     assert wording.evidence(theirs[0], theirs, claims) == theirs[0]["conclusion"]
     assert wording.evidence(theirs[0], theirs[:1], claims).endswith(". Greedy-GQ is slow.")
     claims[-1]["verdict"] = INCONCLUSIVE
@@ -123,3 +121,18 @@ def test_a_range_gives_its_unit_once():
     assert numbers.span("order 1", "order 1.84") == "order 1 to 1.84"
     assert numbers.span("11 times lower", "9 times lower") == "9 to 11 times lower"
     assert numbers.span("2 times lower", "3 times higher") == "2 times lower to 3 times higher"
+
+
+@pytest.mark.parametrize(
+    ("stricter", "quoted"), [("does not replicate", True), ("replicates", False)]
+)
+def test_a_caveat_is_quoted_only_while_the_stricter_claim_fails(stricter, quoted):
+    main = {
+        "id": "a.x",
+        "verdict": "replicates",
+        "conclusion": "Holds.",
+        "caveat": "a.y",
+        "cause": "",
+    }
+    ours = {"id": "a.y", "verdict": stricter, "statement": "It beats a constant."}
+    assert ("“It beats a constant”" in wording.evidence(main, [main], [main, ours])) == quoted

@@ -117,6 +117,7 @@ class Claim(Summary):
     section: str
     main: bool
     cause: str
+    caveat: str
     choice: str
     ignores: tuple[str, ...]
     ours: bool
@@ -136,6 +137,7 @@ def claim(
     section: str = "",
     main: bool = False,
     cause: str = "",
+    caveat: str = "",
     choice: str = "",
     figure: str = "",
     ours: bool = False,
@@ -150,6 +152,7 @@ def claim(
     main: one of the paper's few headline claims, with which the report opens.
     cause: what this verdict shares with others. The id of one of our own hypotheses is given as
         the reason only while that holds. Any other text is a noun phrase.
+    caveat: the id of a stricter claim of ours, to be quoted if it fails where this one holds.
     choice: the unstated choice, if several estimates have a say in the verdict.
     figure: the figure that it is shown beside; by default, the one named after the experiment.
     ours: the statement is our own hypothesis or method, not a paper's.
@@ -167,6 +170,7 @@ def claim(
         threshold=threshold,
         main=main,
         cause=cause,
+        caveat=caveat,
         ignores=ignores,
         ours=ours,
         **texts,

@@ -20,7 +20,7 @@ PHONE_DPI = 260
 
 def _plot(experiment: str, name: str) -> Plot:
     plots = declared(experiment, Plot)
-    name = name or next(iter(plots), experiment)
+    name = name or (experiment if experiment in plots else next(iter(plots), experiment))
     if name not in plots:
         raise UserError(f"{experiment} has no figure named {name}. It has: {', '.join(plots)}.")
     return plots[name]
@@ -31,8 +31,8 @@ def draw_figure(
 ) -> Figure:
     """A figure of an experiment's dataset, `width` inches wide, as a matplotlib Figure.
 
-    `name` is the figure's file name, by default the experiment's first. The caller's rcParams and
-    backend stay as they are.
+    `name` is the figure's file name, by default that of the experiment, or else its first figure.
+    The caller's rcParams and backend stay as they are.
     """
     data = runs if isinstance(runs, xr.Dataset) else load_runs(runs)
     if "experiment" not in data.attrs:

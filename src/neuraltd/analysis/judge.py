@@ -122,6 +122,7 @@ def judged(experiment: str, name: str, summary: Summary, data: xr.Dataset) -> Re
             "reason": summary.reason,
             "choice": summary.choice,
             "cause": summary.cause,
+            "caveat": summary.caveat,
             "tuned": _tuned(experiment, name, summary),
             "verdict": summary.verdict(estimates),
             "conclusion": conclusion([c for c in conditions if not c["control"]], limit),

@@ -26,7 +26,7 @@ RETURN_AXIS = "Return per 100 steps"
 # The causes that verdicts share: at the β of Fig. 3, and at the large β_v of Figs. 4 and 5.
 SMALL_STEP = "two_state_diagnosis.step_is_too_small"
 LARGE_BETA = "two_state_diagnosis.large_beta_does_not_learn"
-gain = difference("in return", "more", "less")
+gain = difference("", "more in return", "less in return")
 
 
 def a_return(value: float) -> str:

@@ -77,7 +77,11 @@ def causes(own: list[Record], claims: list[Record]) -> dict[str, list[Record]]:
 
 
 def evidence(claim: Record, own: list[Record], claims: list[Record]) -> str:
-    """A main claim's conclusion, with its cause unless `shared_causes` gives that."""
+    """A main claim's conclusion, with its caveat, or its cause unless `shared_causes` has that."""
+    stricter = [c for c in claims if c["id"] == claim["caveat"] and c["verdict"] == FAILS]
+    if stricter and claim["verdict"] == REPLICATES:
+        statement = stricter[0]["statement"].removesuffix(".")
+        return f"{claim['conclusion']} But our own stricter claim does not hold: “{statement}”."
     cause = cause_of(claim, claims)
     alone = cause and len(causes(own, claims)[cause]) == 1
     return f"{claim['conclusion']} {cause}" if alone else claim["conclusion"]
@@ -86,7 +90,7 @@ def evidence(claim: Record, own: list[Record], claims: list[Record]) -> str:
 def shared_causes(own: list[Record], claims: list[Record]) -> list[str]:
     """A sentence or two for each cause that is behind several of a paper's verdicts."""
     return [
-        f"One cause is behind {len(group)} of the failures. {cause}"
+        f"{cause.removesuffix('.')} (the cause of {len(group)} failures)."
         for cause, group in causes(own, claims).items()
         if len(group) > 1
     ]

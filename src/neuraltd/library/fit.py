@@ -76,8 +76,8 @@ def fit_value_function(
     """
     batch = _transitions(states, next_states, rewards, terminal, importance, discount)
     default = optimiser is None and newton is None and target_gradient is None
-    given = {"step": step, "regulariser": regulariser}
-    given = {name: number(name, value, 0) for name, value in given.items() if value is not None}
+    sizes = {"step": step, "regulariser": regulariser}
+    given = {name: number(name, value, 0) for name, value in sizes.items() if value is not None}
     if default:
         given = {"regulariser": fixed_point.REGULARISER} | given
     chosen = "levenberg_marquardt" if default else _chosen(optimiser, newton, target_gradient)

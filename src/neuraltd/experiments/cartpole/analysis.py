@@ -203,7 +203,9 @@ def _collapsed(runs: xr.Dataset) -> xr.DataArray:
     "ends no better than the average untrained policy.",
     floor=0.1,
     main=True,
-    plain=lambda excess: difference("percentage points")(100 * excess),
+    plain=lambda excess: difference("", "more collapses in 100 runs", "fewer in 100 runs")(
+        100 * excess
+    ),
 )
 @_judged
 def newton_collapses_without_target(runs: xr.Dataset) -> Estimate:

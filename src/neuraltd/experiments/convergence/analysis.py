@@ -47,7 +47,7 @@ def _to_beat(rivals: xr.Dataset, name: str = "loss") -> xr.DataArray:
     floor=0.7,
     section="3, Convergence",
     main=True,
-    plain=log_ratio,
+    plain=lambda power: f"a loss {log_ratio(power)}",
 )
 def newton_full_ends_lowest(data: xr.Dataset) -> Iterator[Estimate]:
     data = at_best_step(data)

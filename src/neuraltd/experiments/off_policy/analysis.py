@@ -83,6 +83,8 @@ def nears_monte_carlo(data: xr.Dataset) -> Iterator[Estimate]:
     reason="Best means below every other method, from the same weights on the same steps.",
     floor=0.3,
     main=True,
+    caveat="off_policy.newton_learns_the_shape",
+    plain=lambda power: f"an error {log_ratio(power)}",
 )
 def newton_full_is_best(data: xr.Dataset) -> Iterator[Estimate]:
     return _conditions(data, lambda runs: td.lead(final(runs.error)))
@@ -127,8 +129,8 @@ def semi_gradient_is_unsteady_later(data: xr.Dataset) -> Iterator[Estimate]:
 
 
 @claim(
-    "Off-policy, full-gradient Newton learns the shape of the value function, and not "
-    "only its level.",
+    "Off-policy, full-gradient Newton learns the shape of the value function, and so does far "
+    "better than a constant.",
     statistic="median log10 of its final RMS error over the best constant's",
     threshold=below(HALF),
     reason="A constant knows nothing of the state. We ask for at most half of its error.",

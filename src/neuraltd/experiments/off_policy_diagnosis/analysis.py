@@ -23,6 +23,7 @@ PROBLEMS = {
     "goal": "a terminal goal",
     "batch": "one fixed batch",
     "hessian": "the full Hessian",
+    "inputs": "scaled inputs",
     "harder": "all the changes",
 }
 AHEAD = below(0)
@@ -60,7 +61,7 @@ def result_carries_over(data: xr.Dataset) -> Iterator[Estimate]:
     ignores=HARDER_STEPS,
 )
 def result_survives_one_change(data: xr.Dataset) -> Iterator[Estimate]:
-    for problem in ("discount", "goal", "batch", "hessian"):
+    for problem in ("discount", "goal", "batch", "hessian", "inputs"):
         with optional():
             yield _lead(data, problem)
     with optional():

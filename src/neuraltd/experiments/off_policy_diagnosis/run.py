@@ -13,13 +13,14 @@ from neuraltd.tasks.off_policy import TEST_NAME, TESTS, OffPolicyComparison
 from neuraltd.tasks.tables import Run, labelled, tabulate
 
 OWN_SEEDS = 10_000  # added to each seed's index, so that no run of `off_policy` is repeated here
-Problem = Literal["unchanged", "discount", "goal", "batch", "hessian", "harder"]
+Problem = Literal["unchanged", "discount", "goal", "batch", "hessian", "inputs", "harder"]
 CHANGES = {
     "unchanged": [],
     "discount": ["discount", "horizon"],
     "goal": ["goal"],
     "batch": ["fresh_data", "transitions"],
     "hessian": ["block_diagonal"],
+    "inputs": ["scale_inputs"],
 }
 
 
@@ -32,6 +33,7 @@ class Harder(Group):
     fresh_data: bool = ours("continue the roll-out for a new batch before every iteration")
     transitions: Count = ours("steps of the behaviour policy in a batch")
     block_diagonal: bool = ours("drop the Hessian's terms between layers")
+    scale_inputs: bool = ours("map position and velocity onto [-1, 1]")
     full_step: Positive = tuned("the step size α with the target's gradient")
     semi_step: Positive = tuned("the step size α without it")
     newton_iterations: Count = ours("iterations of Newton's methods")
