@@ -374,7 +374,9 @@ def keep_short_jobs_local():
     """Of our rules, only `train` goes to a cluster. At most --local-cores jobs run here at once."""
     for own in workflow.rules:
         if Path(str(own.snakefile)).resolve().is_relative_to(HOME.resolve() / "workflow"):
-            if workflow.local_exec or not own.name.endswith("train"):
+            if own.name.endswith("train"):  # the executor is not known until the jobs are planned
+                own.resources["local_cores"] = lambda wildcards: int(workflow.local_exec)
+            else:
                 workflow.localrules(own.name)
                 own.resources["local_cores"] = 1
     if workflow.resource_settings.local_cores:
