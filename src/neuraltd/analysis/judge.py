@@ -108,9 +108,8 @@ def judged(experiment: str, name: str, summary: Summary, data: xr.Dataset) -> Re
         deciding = [estimate for estimate in estimates if not estimate.control]
         plain_threshold = summary.plain(summary.threshold.value)
         # "40 times lower" needs no threshold beside it, if that is a tie.
-        limit = (
-            "" if plain_threshold in (EQUAL, NO_DIFFERENCE) else f"a threshold of {plain_threshold}"
-        )
+        tie = plain_threshold.endswith((EQUAL, NO_DIFFERENCE))
+        limit = "" if tie else f"a threshold of {plain_threshold}"
         record |= figures_of(next(iter(deciding), NOTHING)) | {
             "source": "ours" if summary.ours else analysis_of(experiment).PAPER,
             "section": summary.section,

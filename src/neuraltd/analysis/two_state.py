@@ -31,7 +31,7 @@ gain = difference("", "more in return", "less in return")
 
 def a_return(value: float) -> str:
     """A return in words."""
-    return f"a return of {number(value)}"
+    return f"{number(value)} in return"
 
 
 def scores(data: xr.Dataset, prefix: str = "") -> xr.DataArray:

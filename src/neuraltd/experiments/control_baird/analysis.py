@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from neuraltd.analysis import figures
 from neuraltd.analysis.claims import above, claim, pick, summary
 from neuraltd.analysis.declarations import figure
-from neuraltd.analysis.numbers import log_ratio, percent
+from neuraltd.analysis.numbers import log_ratio, percent, power_of_ten
 from neuraltd.analysis.statistics import Estimate, median, proportion
 
 TITLE, PAPER = "Off-policy divergence: Baird's counterexample", "ours"
@@ -102,7 +102,9 @@ def bounded_and_converges(data: xr.Dataset) -> Iterator[Estimate]:
         yield proportion(passed, diverged=runs.diverged).named(figures.label(name))
 
 
-@summary(f"{PEAK}, under the worst model", floor=4, plain=log_ratio)
+@summary(
+    f"{PEAK}, under the worst model", floor=4, plain=lambda p: f"{power_of_ten(p)} times its start"
+)
 def worst_peak(data: xr.Dataset) -> Iterator[Estimate]:
     for name in data.algorithm.values:
         runs = data.sel(algorithm=name)
