@@ -6,6 +6,7 @@ import re
 import shutil
 import time
 
+import pytest
 import xarray as xr
 
 from neuraltd.storage import load_runs, settings_of
@@ -77,6 +78,13 @@ def test_more_seeds_train_only_what_is_missing_on_the_local_cores(project):
     assert sorted(re.findall(r"output: .*/(\d-\d)\.nc", output)) == ["3-5", "6-6"]
     assert output.count("Execute 1 jobs") == 3
     xr.testing.assert_equal(project.data("coin").isel(seed=slice(3)), before)
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs Linux")
+def test_no_more_jobs_run_at_once_than_the_machine_has_cores(project):
+    one_core = {"preexec_fn": lambda: os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})}
+    output = project.run(COIN, "--config", "coin={seeds: 7}", cores=8, **one_core)
+    assert output.count("Execute 1 jobs") == 3
 
 
 def test_results_from_elsewhere_are_never_taken_as_current(project):

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import get_args
 
 from snakemake.logging import logger
-from snakemake.utils import update_config
+from snakemake.utils import available_cpu_count, update_config
 
 
 def prepend(variable, folder):
@@ -379,5 +379,5 @@ def keep_short_jobs_local():
             else:
                 workflow.localrules(own.name)
                 own.resources["local_cores"] = 1
-    if workflow.resource_settings.local_cores:
-        workflow.global_resources["local_cores"] = workflow.resource_settings.local_cores
+    limit = workflow.resource_settings.local_cores or available_cpu_count()
+    workflow.global_resources["local_cores"] = limit
