@@ -36,7 +36,9 @@ def paused(project):
     """A run in which seed 1 waits and seeds 0 and 2 are done, and the waiting job's process."""
     project.append("experiments/coin/run.py", PAUSE)
     (project.root / "wait").touch()
-    snakemake = project.start(*SINGLY, "--local-cores", 2, start_new_session=True)
+    # A shell's background job ignores Ctrl-C, and its children inherit that.
+    heeding = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    snakemake = project.start(*SINGLY, "--local-cores", 2, start_new_session=True, **heeding)
     next(line for line in snakemake.stdout if line.startswith("2 of 4 steps"))
     begun = project.root / "begun"
     while not (pid := begun.exists() and begun.read_text()):
