@@ -134,6 +134,16 @@ def test_each_set_of_discrete_actions_has_a_say(made_up):
     assert values(arm.clockwise_takes_850_steps, data)[1] == 0
 
 
+def test_a_run_counts_once_however_often_it_succeeds(made_up):
+    data = made_up("octopus")
+    touch(data, 900, -250, actions="discrete", episode=1, seed=slice(1, 9))
+    touch(data, 300, -250, actions="discrete", seed=0)
+    for claim in (arm.discrete_is_slow, arm.clockwise_takes_850_steps):
+        ours, matched = claim.estimates(data)
+        assert (ours.value, ours.seeds, ours.runs) == (0.9, 10, data.seed.size)
+        assert np.isnan(matched.value) and matched.seeds == 0
+
+
 def test_a_users_rule_is_a_rival(made_up):
     data = made_up("two_state", methods=["td", "greedy_gq", "mine", "td_large_step"])
     data.episode_return[:] = np.reshape([150, 180, 190, 200], (4, 1, 1))

@@ -4,10 +4,10 @@ import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.patches import Polygon
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from neuraltd.analysis import figures
-from neuraltd.analysis.statistics import Estimate, bootstrap, mean, proportion
+from neuraltd.analysis.statistics import Estimate, bootstrap, by_seed, mean, proportion
 from neuraltd.core import arm
 from neuraltd.storage import settings_of
 
@@ -38,10 +38,15 @@ def lead_over_rivals(runs: xr.Dataset) -> Estimate:
     )
 
 
-def share_among(runs: xr.Dataset, episodes: xr.DataArray, holds: xr.DataArray) -> Estimate:
-    """The share of some episodes, pooled over the runs, in which something holds."""
-    counts = (episodes & holds).sum("episode"), episodes.sum("episode")
-    return bootstrap(lambda k, n: k.sum(1) / n.sum(1), *counts, diverged=runs.diverged)
+def share_among(episodes: xr.DataArray, holds: xr.DataArray, diverged: ArrayLike) -> Estimate:
+    """The share of some episodes in which something holds, as a mean over the runs that have any.
+
+    Each run counts once. One that learns a reach repeats it hundreds of times, so a share of all
+    runs' episodes together would rest on a few runs, and its interval could not show that.
+    """
+    counts, totals = by_seed(episodes & holds).sum(1), by_seed(episodes).sum(1)
+    shares = counts[totals > 0] / totals[totals > 0]
+    return bootstrap(lambda x: x.sum(1) / x.shape[1], shares, diverged=diverged)
 
 
 def finds_short_reach(runs: xr.Dataset, share_of_run: float = 1) -> Estimate:

@@ -27,7 +27,7 @@ from neuraltd.analysis.arm_figures import ACTIONS, learners
 from neuraltd.analysis.claims import above, below, claim, optional, pick, summary
 from neuraltd.analysis.declarations import LEE_ANDERSON, Frames, animation, figure
 from neuraltd.analysis.numbers import difference, percent
-from neuraltd.analysis.statistics import Estimate, bootstrap, mean
+from neuraltd.analysis.statistics import Estimate, mean
 from neuraltd.analysis.two_state import gain
 from neuraltd.storage import settings_of
 
@@ -257,37 +257,39 @@ def discrete_fails(data: xr.Dataset) -> Iterator[Estimate]:
 
 @of_successes(
     "With discrete actions, the arm reaches the goal only by turning clockwise.",
-    statistic="share of Greedy-GQ's successes in which the arm's centre has turned clockwise",
+    statistic="mean share of a run's successes in which the arm's centre has turned clockwise",
     cause=SHORT_CUT,
 )
 def discrete_turns_clockwise(data: xr.Dataset) -> Iterator[Estimate]:
-    return _each(data, "greedy_gq", DISCRETE, lambda r: share_among(r, r.touched == 1, r.turn < 0))
+    def share(runs: xr.Dataset) -> Estimate:
+        return share_among(runs.touched == 1, runs.turn < 0, runs.diverged)
+
+    return _each(data, "greedy_gq", DISCRETE, share)
 
 
 @of_successes(
     f"With discrete actions, every success takes over {LONG_REACH} steps.",
-    statistic=f"share of Greedy-GQ's successes that take over {LONG_REACH} steps",
+    statistic=f"mean share of a run's successes that take over {LONG_REACH} steps",
     cause=SHORT_CUT,
 )
 def discrete_is_slow(data: xr.Dataset) -> Iterator[Estimate]:
     def share(runs: xr.Dataset) -> Estimate:
-        return share_among(runs, runs.touched == 1, runs.steps > LONG_REACH)
+        return share_among(runs.touched == 1, runs.steps > LONG_REACH, runs.diverged)
 
     return _each(data, "greedy_gq", DISCRETE, share)
 
 
 @of_successes(
     f"With discrete actions, the clockwise way to the goal takes over {CLOCKWISE_REACH} steps.",
-    statistic=f"share of Greedy-GQ's clockwise successes that take over {CLOCKWISE_REACH} steps",
+    statistic=f"mean share of a run's clockwise successes that take over {CLOCKWISE_REACH} steps",
     threshold=above(0.5),
     reason=f"The paper also reports successes from {LONG_REACH} steps up, so we take this as a "
     "typical length and not as a bound.",
 )
 def clockwise_takes_850_steps(data: xr.Dataset) -> Iterator[Estimate]:
     def share(runs: xr.Dataset) -> Estimate:
-        return share_among(
-            runs, (runs.touched == 1) & (runs.turn < 0), runs.steps > CLOCKWISE_REACH
-        )
+        clockwise = (runs.touched == 1) & (runs.turn < 0)
+        return share_among(clockwise, runs.steps > CLOCKWISE_REACH, runs.diverged)
 
     return _each(data, "greedy_gq", DISCRETE, share)
 
@@ -371,9 +373,6 @@ def earliest_short_reaches(data: xr.Dataset) -> Iterator[Estimate]:
 def random_successes(data: xr.Dataset) -> Iterator[Estimate]:
     for kind, name in action_sets(data).items() if "random_steps" in data else ():
         played = data.sel(random_actions=name)
-        touched = played.random_touched == 1
-        fits = touched & (played.random_turn < 0) & (played.random_steps > LONG_REACH)
-        counts = fits.sum("random_episode"), touched.sum("random_episode")
+        fits = (played.random_turn < 0) & (played.random_steps > LONG_REACH)
         none = np.zeros(played.seed.size, bool)
-        share = bootstrap(lambda k, n: k.sum(1) / n.sum(1), *counts, diverged=none)
-        yield share.named(ACTIONS[kind])
+        yield share_among(played.random_touched == 1, fits, none).named(ACTIONS[kind])
