@@ -74,7 +74,7 @@ two_state_diagnosis:
 
 octopus:
   seeds: 40
-  batch: 8
+  batch: 14
   episodes: 500
   max_steps: 1000
   goal: [4, 3]
@@ -132,7 +132,7 @@ baird_diagnosis:
   sample_sizes: [1000, 3000, 30000, 100000]
 
 convergence:
-  seeds: 32
+  seeds: 48
   batch: 16
   network:
     activation: bent_identity
@@ -156,7 +156,7 @@ convergence:
   transitions: 1000
 
 generalisation:
-  seeds: 30
+  seeds: 48
   batch: 6
   network:
     activation: bent_identity

@@ -9,9 +9,13 @@ import xarray as xr
 
 from neuraltd.cli import snakemake_arguments
 from neuraltd.errors import UserError
+from neuraltd.experiments.octopus import run as octopus
 from neuraltd.pipeline.batches import is_intact, save_batch
 from neuraltd.pipeline.gather import joined, swept
 from neuraltd.pipeline.progress import seconds_left
+from neuraltd.pipeline.trainings import trainings_of
+from neuraltd.seeds import Seeds
+from neuraltd.storage import settings_of
 
 
 def batch(folder, method, seed=0, **variables):
@@ -40,6 +44,17 @@ def test_methods_may_differ_in_their_sizes_and_variables(tmp_path):
     np.testing.assert_array_equal(data.own[:, 0], [np.nan, 4])
     with pytest.raises(UserError, match="needs the dimension `algorithm`"):
         joined([*files, batch(tmp_path, "b", w=weights(3.0), truth=("seed", [6.0]))])
+
+
+def test_the_arm_in_parts_gives_the_dataset_of_one_training(quick, quick_config):
+    settings = octopus.Settings(**quick_config["octopus"])
+    assert len(trainings_of("octopus", settings, 0)) == 2 * 3 + 2
+    whole, data = (
+        octopus.run(settings, Seeds(0, range(settings.seeds))),
+        quick.data("octopus", "quick"),
+    )
+    xr.testing.assert_equal(data.drop_vars("seed"), whole.drop_vars("seed"))
+    assert settings_of(data)["actions"] == settings.actions
 
 
 def test_any_flipped_bit_or_another_name_is_damage(tmp_path):

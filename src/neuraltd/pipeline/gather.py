@@ -55,13 +55,26 @@ def _along_algorithm(parts: list[xr.Dataset]) -> xr.Dataset:
     return data[[*order, *data.coords]]
 
 
+def _one_method(parts: list[xr.Dataset]) -> xr.Dataset:
+    """Join a method's parts along the setting in which they differ."""
+    each = [settings_of(part) for part in parts]
+    for name, value in each[0].items():
+        if value != each[-1][name]:
+            whole = each[0] | {name: [item for own in each for item in own[name]]}
+            data = xr.concat(_padded(parts), name, **MINIMAL)
+            return data.assign_attrs(settings=json.dumps(whole))
+    return parts[0]
+
+
 def joined(batches: list[str]) -> xr.Dataset:
     """Each training's batches along `seed`, and then the trainings along `algorithm`."""
     folders = {k: list(files) for k, files in groupby(map(Path, batches), lambda f: f.parent.name)}
-    parts = [
+    trainings = [
         xr.concat(_padded([_batch(file) for file in files]), "seed", **MINIMAL)
         for files in folders.values()
     ]
+    by_method = groupby(trainings, lambda training: settings_of(training).get("methods"))
+    parts = [_one_method(list(same)) for _, same in by_method]
     data = _along_algorithm(parts) if len(parts) > 1 else parts[0]
     each = [settings_of(part) for part in parts]
     settings = {"seeds": data.sizes["seed"]} | each[0]

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.metadata import version
@@ -66,7 +66,7 @@ def _tracked(experiment: str, kind: str, texts: frozenset[str]) -> frozenset[Pat
 
 @dataclass(frozen=True)
 class Training:
-    """One method of one experiment, or the whole experiment if it has no `methods`."""
+    """One method of one experiment or a part of it, or an experiment that has no `methods`."""
 
     experiment: str
     section: Section
@@ -109,14 +109,14 @@ class Training:
 def trainings_of(
     experiment: str, section: Section, base_seed: int, first_seed: int = 0
 ) -> list[Training]:
-    """A training for each method, which sees no other method's name or parameters."""
+    """Each method's trainings, which see no other method's name or parameters."""
 
-    def alone(method: str) -> Section:
-        own: dict[str, Any] = {"methods": [method]}
-        if isinstance(section, Comparison):
-            names = method, section.plugin_of(method)
-            own["parameters"] = {k: v for k, v in section.parameters.items() if k in names}
-        return section.model_copy(update=own)
+    def alone(method: str) -> Sequence[Section]:
+        if not isinstance(section, Comparison):
+            return [section.model_copy(update={"methods": [method]})]
+        names = method, section.plugin_of(method)
+        own = {k: v for k, v in section.parameters.items() if k in names}
+        return section.model_copy(update={"methods": [method], "parameters": own}).parts()
 
-    sections = [alone(method) for method in getattr(section, "methods", [])] or [section]
-    return [Training(experiment, own, base_seed, first_seed) for own in sections]
+    sections = [part for method in getattr(section, "methods", []) for part in alone(method)]
+    return [Training(experiment, own, base_seed, first_seed) for own in sections or [section]]

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from itertools import combinations
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, Self
 
 import xarray as xr
 
@@ -36,6 +36,12 @@ class Settings(ArmSection, ComparesRules):
         "initial weights are uniform within ± each of these; the wider was tried after the narrower"
     )
     random_episodes: Count = ours("episodes that `random` plays for each seed and set of actions")
+
+    def parts(self) -> list[Self]:
+        """A learner trains on each kind of action apart."""
+        if self.methods[0] in self.VARIANTS:
+            return [self]
+        return [self.model_copy(update={"actions": [kind]}) for kind in self.actions]
 
 
 def _agent(settings: Settings, method: str, actions: Actions, scale: float) -> Agent:
