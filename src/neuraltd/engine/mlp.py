@@ -72,6 +72,11 @@ class Network:
     def n_weights(self) -> int:
         return sum((inputs + 1) * outputs for inputs, outputs in pairwise(self.sizes))
 
+    @property
+    def output_layer(self) -> slice:
+        """Where the last layer's weights and bias are. The values are linear in them."""
+        return slice(int(self.layers[-1, 0]), None)
+
     @cached_property
     def layers(self) -> Ints:
         """The table `Passes.layers`."""

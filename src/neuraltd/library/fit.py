@@ -93,7 +93,7 @@ def fit_value_function(
     if start is None:
         start = _untrained(batch.states, hidden, activation, scale_inputs, init_scale, seed)
         if default:  # V = 0 is the one start that has no units
-            start.weights[-(start.network.sizes[-2] + 1) :] = 0.0
+            start.weights[start.network.output_layer] = 0.0
     else:
         _check_start(start, batch.states.shape[1], hidden, activation)
     network = start.network

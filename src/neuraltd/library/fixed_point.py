@@ -37,7 +37,7 @@ def iterate(
     # The network learns in units of a typical return, so that the damping suits any rewards.
     span, units = horizon(batch), np.ones(network.n_weights)
     size = math.sqrt(span) * _rms(batch.rewards, batch) or 1.0
-    units[-(network.sizes[-2] + 1) :] = size
+    units[network.output_layer] = size
     recent, losses = deque([weights / units], maxlen=span + 1), []
     state, length, no_discount = None, math.inf, np.zeros(len(batch.states))
     while True:
