@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.linalg import block_diag
 
 from neuraltd.core import td_loss
-from neuraltd.engine import td_products, td_systems
+from neuraltd.engine import td_batch, td_products, td_systems
 from neuraltd.engine.mlp import Network
 from neuraltd.engine.td_minimisation import (
     Optimiser,
@@ -304,3 +304,21 @@ def test_plain_python_is_close_and_avx2_gives_the_same_bits(switches, tolerance,
 
 if __name__ == "__main__":
     np.save(sys.argv[1], sample_of_products())
+
+
+def test_a_kernel_that_is_first_needed_midway_changes_no_result(monkeypatch):
+    def switching(batch, total, count=0.0):
+        total += 1.0
+        if count < 2:
+            return -0.01 * td_loss.gradient(batch.full, batch.errors), total, count + 1
+        direction = td_loss.newton_direction(batch.full, batch.errors, 0.1, batch.blocks(False))
+        return -0.01 * total * direction, total, count + 1
+
+    network, weights, batch = problem((2, 3, 1), 20)
+    optimiser = Optimiser(switching)
+    state = optimiser.initial_state(network.n_weights)
+    monkeypatch.setattr(td_batch, "_linked", [0, 0, 0])
+    first, again = (minimise(network, weights, batch, optimiser, 4, state=state) for _ in range(2))
+    assert_array_equal(first.weights, again.weights)
+    assert_array_equal(first.arithmetic, again.arithmetic)
+    assert set(first.state[0]) == {4} and not state[0].any()

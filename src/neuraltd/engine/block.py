@@ -44,13 +44,14 @@ from numba.extending import (
 from neuraltd.engine.allocation import LINE, aligned_zeros
 from neuraltd.engine.arrays import read, write
 from neuraltd.engine.lanes import SCALARS, Lanes, LanesType, define
+from neuraltd.engine.target import REGISTER
 
 Shape = tuple[int, ...]
 Field = Any
 """One array of a block, or a part of one."""
 
-LANES = LINE
-"""The runs in a block: each of their numbers then fills one cache line."""
+LANES = max(REGISTER, 4)
+"""The runs in a block: a register's worth, or two of the narrowest. It changes only the speed."""
 
 
 class _Uncompiled(np.ndarray):

@@ -5,8 +5,8 @@ An operation on them, such as J.T @ e, calls the kernel that forms it a chunk at
 """
 
 import operator
-from functools import cache
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 from numba import extending
@@ -25,6 +25,8 @@ from neuraltd.engine.mlp_passes import MATRIX, PASSES, VECTOR
 from neuraltd.engine.td_products import SQUARES, WINDOW, Work, product, squares
 from neuraltd.engine.td_systems import normal_equations
 
+T = TypeVar("T")
+
 # numba's own annotations of these three leave out how they are called.
 intrinsic: Any = extending.intrinsic
 overload_attribute: Any = extending.overload_attribute
@@ -41,10 +43,25 @@ _SIGNATURES = {
 _call_squares, _call_product, _call_normal_equations = map(caller, _SIGNATURES.values())
 
 
-@cache
-def kernel_addresses() -> Any:
-    """`Work.kernels`."""
-    return tuple(address(*entry) for entry in _SIGNATURES.items())
+class UnlinkedError(Exception):
+    """An optimiser called the kernel at this place in `Work.kernels`, and found no address."""
+
+
+_linked = [0, 0, 0]
+
+
+def with_kernels(run: Callable[[Any], T]) -> T:
+    """Call `run` with `Work.kernels`, and afresh each time that it turns out to need another.
+
+    So a first call waits only for the compilation of what its optimiser uses.
+    """
+    place = 0
+    while True:
+        _linked[place] = _linked[place] or address(*list(_SIGNATURES.items())[place])
+        try:
+            return run(tuple(_linked))
+        except UnlinkedError as error:
+            (place,) = error.args
 
 
 def as_batch(work: Work) -> Batch:
@@ -138,6 +155,8 @@ def _squares(e: Any) -> float:
 @kernel(allocates=False)
 def _product(J: Any, full: bool, out: Floats) -> None:
     work = _work(J)
+    if not work.kernels[1]:
+        raise UnlinkedError(1)
     _call_product(work.kernels[1], (work, full, out))
 
 
@@ -149,6 +168,8 @@ def _normal_equations(J: Any, full: bool, damping: float, blocks: Ints, out: Flo
         valid = valid and blocks[block - 1] < blocks[block]
     if not valid:
         raise ValueError("blocks must rise from 0 to the number of weights")
+    if not work.kernels[2]:
+        raise UnlinkedError(2)
     _call_normal_equations(work.kernels[2], (work, full, damping, blocks, out))
 
 

@@ -3,6 +3,7 @@
 import inspect
 import math
 from collections.abc import Callable, Sequence
+from copy import copy
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -17,7 +18,7 @@ from neuraltd.engine.allocation import LINE, aligned_zeros, padded_zeros
 from neuraltd.engine.compiled import compile_core, kernel
 from neuraltd.engine.linear_algebra import DEPTH
 from neuraltd.engine.mlp import Network, dense
-from neuraltd.engine.td_batch import as_batch, kernel_addresses
+from neuraltd.engine.td_batch import as_batch, with_kernels
 from neuraltd.engine.td_products import ARITHMETIC, SQUARES, WINDOW, Work, find_chains
 from neuraltd.errors import UserError
 
@@ -135,14 +136,16 @@ def minimise(
     if len(record) and (record[0] < 0 or record[-1] > iterations or (np.diff(record) < 0).any()):
         raise ValueError(f"record must be in increasing order, from 0 to at most {iterations}")
 
-    work = _work(network, weights, transitions, fresh, kernel_addresses())
     curves, snapshots = np.empty((2, iterations + 1)), np.empty((len(record), network.n_weights))
-    if state is None:
-        state = optimiser.initial_state(network.n_weights)
+    start = optimiser.initial_state(network.n_weights) if state is None else state
     parameters = tuple(float(value) for value in optimiser.parameters.values())
-    limits = float(tolerance), float(budget)
-    taken, state = optimiser._descend(work, state, parameters, *limits, curves, record, snapshots)
+    rest = parameters, float(tolerance), float(budget), curves, record, snapshots
 
+    def descend(kernels: Any) -> tuple[Work, int, tuple]:
+        work = _work(network, weights, transitions, fresh, kernels)
+        return work, *optimiser._descend(work, tuple(map(copy, start)), *rest)
+
+    work, taken, state = with_kernels(descend)
     diverged = not math.isfinite(curves[0, taken])
     if diverged:
         curves[0, taken], work.weights[:] = np.inf, np.nan
