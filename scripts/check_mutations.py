@@ -17,6 +17,11 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+import yaml
+
+from neuraltd.config.checked import checked
+from neuraltd.pipeline.trainings import trainings_of
+
 ROOT = Path(__file__).resolve().parent.parent
 PACKAGE = ROOT / "src" / "neuraltd"
 Mutation = tuple[str, str, str]  # its name, its file, and that file's new text
@@ -70,12 +75,12 @@ SWAPS = {ast.Add: ast.Sub, ast.Sub: ast.Add, ast.Mult: ast.Div, ast.Div: ast.Mul
 FLIPS = {ast.Lt: ast.Gt, ast.Gt: ast.Lt, ast.LtE: ast.Gt, ast.GtE: ast.Lt}
 
 
-def named() -> Iterator[tuple[Mutation, str]]:
+def named() -> Iterator[tuple[Mutation, list[str]]]:
     for name, (file, right, wrong, experiment) in FAULTS.items():
         source = (PACKAGE / file).read_text(encoding="utf-8")
         if source.count(right) != 1:
             sys.exit(f"{file} no longer holds {right!r} exactly once: update FAULTS")
-        yield (name, file, source.replace(right, wrong)), f"verify_{experiment}"
+        yield (name, file, source.replace(right, wrong)), [f"verify_{experiment}"]
 
 
 def sites(node: ast.AST) -> Iterator[ast.expr]:
@@ -90,7 +95,18 @@ def sites(node: ast.AST) -> Iterator[ast.expr]:
         yield from sites(child)
 
 
-def drawn(count: int, seed: int) -> Iterator[tuple[Mutation, str]]:
+def targets_for(file: Path) -> list[str]:
+    """First two experiments that use a file, each alone, which is quicker; then all."""
+    sections = checked(yaml.safe_load((ROOT / "config.yaml").read_bytes())).sections
+    users = [
+        name
+        for name, section in sections.items()
+        if name == file.parent.name or any(file in t.files for t in trainings_of(name, section, 0))
+    ]
+    return [*(f"verify_{name}" for name in users[:2]), "verify"]
+
+
+def drawn(count: int, seed: int) -> Iterator[tuple[Mutation, list[str]]]:
     files = sorted({file for area in AREAS for file in PACKAGE.glob(area)})
     everywhere = [(f, at) for f in files for at, _ in enumerate(sites(ast.parse(f.read_bytes())))]
     for file, at in random.Random(seed).sample(everywhere, count):
@@ -102,8 +118,7 @@ def drawn(count: int, seed: int) -> Iterator[tuple[Mutation, str]]:
         else:
             node.ops[0] = FLIPS[type(node.ops[0])]()
         name = f"{relative}:{node.lineno}: {before} → {ast.unparse(node)}"
-        target = f"verify_{file.parent.name}" if relative.parts[0] == "experiments" else "verify"
-        yield (name, str(relative), ast.unparse(tree)), target
+        yield (name, str(relative), ast.unparse(tree)), targets_for(file)
 
 
 def outcome(project: Path, target: str) -> str:
@@ -130,9 +145,11 @@ def main() -> None:
             shutil.copy(ROOT / file, project / file)
         if outcome(project, "verify") != "SURVIVED":
             sys.exit("verify fails with no fault at all")
-        for (name, file, text), target in mutations:
+        for (name, file, text), targets in mutations:
             (project / "src/neuraltd" / file).write_text(text, encoding="utf-8")
-            print(f"{name}\n    {(result := outcome(project, target))}", flush=True)
+            outcomes = (outcome(project, target) for target in targets)
+            result = next((found for found in outcomes if found != "SURVIVED"), "SURVIVED")
+            print(f"{name}\n    {result}", flush=True)
             shutil.copy(PACKAGE / file, project / "src/neuraltd" / file)
             # A named fault must be named by `verify`: a crash would show only a mistyped fault.
             caught += result != "SURVIVED" and bool(options.random or "job fails" not in result)

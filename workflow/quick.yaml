@@ -1,4 +1,5 @@
 # Every rule at small scale: snakemake --cores 8 --configfile workflow/quick.yaml
+# Some sections take other readings than config.yaml, so that `verify` runs their code too.
 outdir: quick
 reference: expected.quick.json
 
@@ -17,10 +18,19 @@ beta_grid:
   batch: 10
   beta_v: [0, 0.01, 1]
   beta_w: [0, 0.01, 1]  # the last diverges
+  exploration: softmax
+  next_action: taken
+  coding: zero_one
+  start: state_1
 
 correction_trace:
   seeds: 10
   batch: 10
+  steps: 60  # uses more random numbers than a run draws at a time
+  updates: after_episode
+  cross_block: true
+  initial_weights: fan_in
+  biases: false
 
 two_state_diagnosis:
   seeds: 10
@@ -64,6 +74,7 @@ generalisation:
   seeds: 10
   batch: 10
   horizon: 50
+  network: {activation: softplus}
   depths: [1, 2]
   widths: [5]
   sample_sizes: [50, 200, 1200]
@@ -107,6 +118,12 @@ control:
   seeds: 2
   batch: 2
   methods: [greedy_gq_lambda, normalised_gq]
+  continuous_exploration: gaussian
+  discrete_exploration: softmax
+  action_set: with_torques
+  inputs: raw
+  search_bounds: clipped
+  search_start: last_action
 
 control_two_state:
   seeds: 10
