@@ -77,7 +77,7 @@ generalisation:
   network: {activation: softplus}
   depths: [1, 2]
   widths: [5]
-  sample_sizes: [50, 200, 1200]
+  sample_sizes: [50, 200, 450, 1200]
   iterations: 50
   test_transitions: 300
 
@@ -101,6 +101,7 @@ off_policy_diagnosis:
   harder:
     horizon: 100
     transitions: 400
+    semi_step: 1000  # diverges
     newton_iterations: 20
     gradient_iterations: 100
 
@@ -117,7 +118,9 @@ cartpole:
 control:
   seeds: 2
   batch: 2
-  methods: [greedy_gq_lambda, normalised_gq]
+  methods: [td, greedy_gq_lambda, normalised_gq]
+  parameters:
+    td: {alpha: 1000}  # diverges
   continuous_exploration: gaussian
   discrete_exploration: softmax
   action_set: with_torques
@@ -134,6 +137,8 @@ control_baird:
   seeds: 2
   batch: 2
   methods: [td, qrc]
+  parameters:
+    td: {alpha: 1000}  # diverges
   episodes: 5
 
 evaluation:

@@ -159,7 +159,8 @@ def test_z_is_measured_on_unseen_steps_as_a_sum_or_a_mean(train):
     unseen = car.roll_out(SEEDS.rng(0, Purpose.EVALUATION), 300, 1.0)
     weights = cell.final_weights.dropna("weight").values
     here, there = (
-        Network((2, 5, 1)).values(weights, s) for s in (unseen.states, unseen.next_states)
+        Network((2, 5, 1), "softplus").values(weights, s)
+        for s in (unseen.states, unseen.next_states)
     )
     assert_allclose(cell.score, np.sum((here - unseen.rewards - 0.9 * there) ** 2))
     assert_allclose(cell.constant_score, 300 * unseen.rewards.var())

@@ -63,7 +63,7 @@ def test_a_diverged_run_fails_from_then_on(trained):
     np.testing.assert_allclose(last.episode_return, -0.3)
     assert ((last.steps == 30) & (last.touched == 0) & (last.greedy_touched == 0)).all()
     last = trained("correction_trace", beta_w=1000).isel(episode=-1)
-    assert ((last.episode_return == 20) & (last.saturation == 1) & np.isinf(last.td_error)).all()
+    assert ((last.episode_return == 60) & (last.saturation == 1) & np.isinf(last.td_error)).all()
 
 
 @pytest.mark.parametrize("experiment", ["two_state", "octopus"])

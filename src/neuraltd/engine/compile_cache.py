@@ -23,7 +23,9 @@ import numpy as np
 from numba.core import config, types
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
+from numba.cpython import hashing  # noqa: F401 - defines symbols that a user's cached code may use
 from platformdirs import user_cache_path
 
 from neuraltd.files import replacing
@@ -103,7 +105,7 @@ class Cache(NullCache):
 
     def load_overload(self, sig: object, target_context: Any) -> CompileResult | None:
         """The variant for these argument types, if an intact file holds it."""
-        target_context.refresh()
+        rtsys.initialize(target_context)  # numba's own cache loads its whole compiler here
         file = self._file(sig, target_context.codegen())
         with suppress(OSError, ImportError, AttributeError):  # an argument's class may have moved
             stored = file.read_bytes()
