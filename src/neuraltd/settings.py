@@ -133,7 +133,7 @@ class Comparison(Section):
         """The name of the plug-in that a method runs."""
         return self.VARIANTS.get(method, method)
 
-    def parts(self) -> list[Self]:
+    def training_parts(self) -> list[Self]:
         """One method's work, in as many trainings as it needs to keep its jobs short.
 
         Parts differ in one setting, which is a list and names a dimension of the dataset.

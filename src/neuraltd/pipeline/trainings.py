@@ -116,7 +116,7 @@ def trainings_of(
             return [section.model_copy(update={"methods": [method]})]
         names = method, section.plugin_of(method)
         own = {k: v for k, v in section.parameters.items() if k in names}
-        return section.model_copy(update={"methods": [method], "parameters": own}).parts()
+        return section.model_copy(update={"methods": [method], "parameters": own}).training_parts()
 
     sections = [part for method in getattr(section, "methods", []) for part in alone(method)]
     return [Training(experiment, own, base_seed, first_seed) for own in sections or [section]]

@@ -37,7 +37,7 @@ class Settings(ArmSection, ComparesRules):
     )
     random_episodes: Count = ours("episodes that `random` plays for each seed and set of actions")
 
-    def parts(self) -> list[Self]:
+    def training_parts(self) -> list[Self]:
         """A learner trains on each kind of action apart."""
         if self.methods[0] in self.VARIANTS:
             return [self]
