@@ -123,19 +123,10 @@ class _Kernel:
 
     @cached_property
     def _entry(self) -> Any:
-        return self._dispatcher(from_python=True)
-
-    @cached_property
-    def _linked(self) -> Any:
-        """For calls by address, which need no code to unpack Python's objects."""
-        return self._dispatcher(from_python=False)
-
-    def _dispatcher(self, from_python: bool) -> Any:
         options = {"error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
-        options |= {"no_cpython_wrapper": not from_python}
         options |= {"_nrt": self.options[1], "pipeline_class": _Pipeline, "forceinline": False}
         entry: Any = numba.njit(**options)(self._function)  # type: ignore[call-overload]
-        entry._cache = Cache(self._function.__name__ + "-linked" * (not from_python))
+        entry._cache = Cache(self._function.__name__)
         return entry
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:

@@ -15,11 +15,11 @@ from numba.extending import lower_builtin, type_callable
 
 def address(function: Any, signature: Any) -> Any:
     """Where the machine code of a kernel starts, once it is compiled for `signature`."""
-    if not hasattr(function, "_linked"):
+    if not hasattr(function, "_entry"):
         return function
-    if signature.args not in function._linked.overloads:
-        function._linked.compile(signature.args)
-    compiled = function._linked.overloads[signature.args]
+    if signature.args not in function._entry.overloads:
+        function._entry.compile(signature.args)
+    compiled = function._entry.overloads[signature.args]
     assert compiled.signature.return_type == signature.return_type
     return compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)
 
