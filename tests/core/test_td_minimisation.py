@@ -302,10 +302,6 @@ def test_plain_python_is_close_and_avx2_gives_the_same_bits(switches, tolerance,
     assert_allclose(np.load(saved), sample_of_products(), rtol=tolerance, atol=tolerance / 100)
 
 
-if __name__ == "__main__":
-    np.save(sys.argv[1], sample_of_products())
-
-
 def test_a_kernel_that_is_first_needed_midway_changes_no_result(monkeypatch):
     def switching(batch, total, count=0.0):
         total += 1.0
@@ -322,3 +318,7 @@ def test_a_kernel_that_is_first_needed_midway_changes_no_result(monkeypatch):
     assert_array_equal(first.weights, again.weights)
     assert_array_equal(first.arithmetic, again.arithmetic)
     assert set(first.state[0]) == {4} and not state[0].any()
+
+
+if __name__ == "__main__":
+    np.save(sys.argv[1], sample_of_products())
