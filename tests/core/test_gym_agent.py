@@ -33,10 +33,13 @@ class Aim(gym.Env):
     def reset(self, *, seed=None, options=None):
         super().reset(seed=seed)
         self.state = self.np_random.uniform(-1, 1, (1, 1)).astype(np.float32)
+        self.over = False
         return self.state, {}
 
     def step(self, action):
         assert self.action_space.contains(action)
+        assert not self.over
+        self.over = True
         reward = 1 - abs(action[0] - 3 - self.state[0, 0])
         return self.state, reward, self.terminates, not self.terminates, {}
 
