@@ -104,7 +104,8 @@ def octopus_controls(data: xr.Dataset) -> Figure:
 @figure(
     "How Greedy-GQ reaches the goal",
     shows="The lengths of its training episodes that touched the goal, from all seeds and initial "
-    "weights, stacked by the way that the arm's centre had turned about the base.",
+    "weights, stacked by the way that the arm's centre had turned about the base. Runs that "
+    "succeed often weigh more here, while the claims count each run once.",
     alt="A histogram of steps to the goal for each kind of action, coloured by direction of turn.",
 )
 def octopus_successes(data: xr.Dataset) -> Figure:
