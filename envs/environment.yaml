@@ -3,7 +3,7 @@ name: neuraltd
 channels:
   - conda-forge
 dependencies:
-  - python >=3.11,<3.14
+  - python =3.15
   - pip
   - pip:
       - -r requirements.lock
