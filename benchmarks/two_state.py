@@ -36,7 +36,7 @@ class _PeersNumbers:
         draws = np.asarray(jax.vmap(uniform)(jax.random.split(rest, episodes)))
         self._starts, self._waiting = np.where(draws[:, -1] < 0.5, 2, 1), draws[:, :-1].ravel()
 
-    def rng(self, index: int, purpose: Purpose) -> "_PeersNumbers":
+    def rng(self, index: int, purpose: Purpose) -> _PeersNumbers:
         return self
 
     def integers(self, low: int, high: int, count: int) -> np.ndarray:

@@ -18,7 +18,7 @@ jobs:
       - uses: actions/checkout@v7
       - uses: actions/setup-python@v7
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
           cache: pip
           cache-dependency-path: envs/*.lock
       - run: bash .ci/run "$SCALE"
@@ -32,16 +32,14 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        include:
-          - { runner: ubuntu-24.04-arm, python: "3.12" }
-          - { runner: macos-latest, python: "3.13" }
+        runner: [ubuntu-24.04-arm, macos-latest]
     runs-on: ${{ matrix.runner }}
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v7
       - uses: actions/setup-python@v7
         with:
-          python-version: ${{ matrix.python }}
+          python-version-file: .python-version
           cache: pip
           cache-dependency-path: envs/*.lock
       - run: envs/run snakemake --cores 8 verify --configfile workflow/quick.yaml

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from importlib import import_module
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
-from types import ModuleType
+from types import LazyImportType, ModuleType
 from typing import Any, Literal
 
 from neuraltd.errors import UserError
@@ -78,6 +78,11 @@ def find(kind: Kind, plugin: str | Callable[..., Any]) -> Callable[..., Any]:
     if not callable(function := getattr(source, plugin, None)):
         raise UserError(f"{source.__file__} must define a function named {plugin}.")
     return function
+
+
+def resolved(value: Any) -> Any:
+    """An entry of a module's namespace, or what it stands for if it is a pending `lazy import`."""
+    return value.resolve() if isinstance(value, LazyImportType) else value
 
 
 def parameters(function: Callable[..., Any]) -> dict[str, Any]:

@@ -35,7 +35,7 @@ def _spelled_out(value: object) -> object:
         return value
 
 
-def _distinct(values: list[T]) -> list[T]:
+def _distinct[T](values: list[T]) -> list[T]:
     if any(value in values[:at] for at, value in enumerate(values)):
         raise ValueError("a value is repeated; list each once")
     return values

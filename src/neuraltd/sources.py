@@ -77,7 +77,7 @@ def _with_parents(module: str) -> list[str]:
 
 @cache
 def source(file: Path) -> Source:
-    """Read a file once. Imports inside functions count, and those for typing alone do not."""
+    """Read a file once. Lazy and inner imports count, and those for typing alone do not."""
     imports: set[str] = set()
     strings: set[str] = set()
 
@@ -100,8 +100,7 @@ def source(file: Path) -> Source:
                 imports.update(_imported(node, file))
         if not isinstance(node, ast.AST):
             return repr(node)
-        fields = (field for field in node._fields if field != "type_params")  # new in Python 3.12
-        return type(node).__name__, *[essence(getattr(node, field)) for field in fields]
+        return type(node).__name__, *[essence(value) for _, value in ast.iter_fields(node)]
 
     return Source(digest(essence(ast.parse(file.read_bytes(), file))), imports, strings)
 

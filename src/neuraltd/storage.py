@@ -4,15 +4,14 @@ import json
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import pandas as pd
 import xarray as xr
 
 from neuraltd.errors import UserError
 from neuraltd.files import replacing
-
-if TYPE_CHECKING:
-    import pandas as pd
+lazy from neuraltd.format_1 import upgraded
 
 FORMAT_VERSION = 2
 Runs = xr.Dataset | str | os.PathLike[str]
@@ -62,8 +61,6 @@ def opened(runs: Runs) -> xr.Dataset:
     # In format 1, what `train_greedy_gq` returned had no version until it was saved.
     unsaved = runs.attrs.get("kind") == "q_network" and "weights" in runs
     if runs.attrs.get("format_version") == 1 or unsaved:
-        from neuraltd.format_1 import upgraded
-
         return upgraded(runs).assign_attrs(format_version=FORMAT_VERSION)
     return runs
 
@@ -76,7 +73,7 @@ def require(data: xr.Dataset, variables: Iterable[str], attributes: Iterable[str
         raise UserError(f"The dataset holds no whole network: it lacks {' and '.join(missing)}")
 
 
-def table(runs: Runs, *variables: str) -> "pd.DataFrame":
+def table(runs: Runs, *variables: str) -> pd.DataFrame:
     """A tidy table: a column for each dimension and variable, and a row for each value that ran.
 
     By default it has the dataset's main score, and every variable that fits the same rows.

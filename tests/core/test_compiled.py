@@ -1,12 +1,15 @@
 """Plain numpy functions, compiled for lanes and floats, against numpy and exact arithmetic."""
 
 import math
+import runpy
+import sys
 from fractions import Fraction
 
 import numpy as np
 import pytest
 
 from neuraltd.engine import compile_cache, exact
+from neuraltd.engine.agent import preferences
 from neuraltd.engine.block import LANES, Block
 from neuraltd.engine.compiled import compile_core, kernel
 from neuraltd.errors import UserError
@@ -111,7 +114,7 @@ def test_only_a_product_written_in_a_sum_is_fused():
         (lambda a, b: (lambda: a * b - 1.0)(), True),
     ],
 )
-def test_fusion_is_the_same_under_every_version_of_python(function, fused):
+def test_fusion_follows_the_source_where_python_copies_operations(function, fused):
     exactly = float(Fraction(1.1) * Fraction(1 / 1.1) - 1)
     assert compile_core(function)(1.1, 1 / 1.1) == (exactly if fused else 1.1 * (1 / 1.1) - 1)
 
@@ -169,6 +172,21 @@ def compilations():
     fresh = kernel(halved)
     assert fresh(3.0, 2.0) == 1.5
     return len(fresh._entry.stats.cache_misses)
+
+
+def test_a_plugin_may_import_lazily_and_an_edit_behind_the_import_is_seen(tmp_path, monkeypatch):
+    (tmp_path / "lazy_middle.py").write_text("lazy from lazy_values import GAIN")
+    (tmp_path / "mine.py").write_text(
+        "lazy import numpy as np\nlazy import lazy_middle\nlazy from lazy_values import AGENT\n"
+        "def mine(x): return np.sqrt(x) * lazy_middle.GAIN"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    for gain in 3, 50:
+        (tmp_path / "lazy_values.py").write_text(f"GAIN, AGENT = {gain}, dict(hidden={gain})")
+        mine = runpy.run_path(tmp_path / "mine.py")["mine"]
+        assert compile_core(mine)(4.0) == 2 * gain
+        assert preferences(mine) == {"hidden": gain}
+        del sys.modules["lazy_middle"], sys.modules["lazy_values"]
 
 
 def test_a_damaged_cache_file_is_a_miss_and_is_replaced(tmp_path, monkeypatch):

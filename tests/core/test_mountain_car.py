@@ -27,7 +27,7 @@ def pushes_along(state):
 @pytest.mark.parametrize("draw", [car.roll_out, car.uniform_steps])
 def test_steps_match_gymnasium(gym_step, draw):
     steps = draw(np.random.default_rng(0), 3000, 0.8)
-    states, terminal = zip(*map(gym_step, steps.states, steps.actions), strict=True)
+    states, terminal = zip(*map(gym_step, steps.states, steps.actions, strict=True), strict=True)
     going = ~steps.reached
     assert_allclose(steps.next_states[going], np.array(states)[going], rtol=0, atol=1e-15)
     assert (np.abs(steps.next_states[~going] - [-0.5, 0]) <= [0.1, 0]).all()  # a new start

@@ -151,7 +151,7 @@ def test_continuous_exploration_and_an_environments_draws_have_their_distributio
     (uniform, draws), (noisy, _) = runs.measures["states"][:, 0, 1].transpose(0, 2, 1)
     assert np.mean(uniform != 3) == pytest.approx(0.2, abs=0.02)
     assert kstest(uniform[uniform != 3], "uniform", (1, 4)).pvalue > 0.001
-    assert kstest(noisy, "norm", (3, 0.4)).pvalue > 0.001
+    assert kstest((noisy - 3) / 0.4, "norm").pvalue > 0.001
     assert kstest(draws, "uniform").pvalue > 0.001
 
 

@@ -13,7 +13,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from types import ModuleType
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import xarray as xr
 from numpy.typing import NDArray
@@ -24,7 +24,6 @@ from neuraltd.plugins import experiment_module
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-T = TypeVar("T")
 LEE_ANDERSON, GOTTWALD = "Lee & Anderson", "Gottwald, Guo & Shen"
 
 
@@ -32,7 +31,7 @@ LEE_ANDERSON, GOTTWALD = "Lee & Anderson", "Gottwald, Guo & Shen"
 class Plot:
     """A figure, and the words around it in the report."""
 
-    draw: Callable[[xr.Dataset], "Figure"]
+    draw: Callable[[xr.Dataset], Figure]
     title: str
     shows: str
     alt: str
@@ -51,7 +50,7 @@ def figure(
     says: str = "",
     explains: tuple[str, ...] = (),
     concludes: Callable[[xr.Dataset], str] | None = None,
-) -> Callable[[Callable[[xr.Dataset], "Figure"]], Plot]:
+) -> Callable[[Callable[[xr.Dataset], Figure]], Plot]:
     """Declare a figure.
 
     shows: how to read it. State no result and no number that the config could change.
@@ -96,7 +95,7 @@ def marked_settings(experiment: str) -> list[Setting]:
     return list(settings_in(schema_of(experiment_module(experiment, "run").Settings)))
 
 
-def declared(experiment: str, kind: type[T]) -> dict[str, T]:
+def declared[T](experiment: str, kind: type[T]) -> dict[str, T]:
     """What an experiment's analysis.py declares of one kind, by name, in order."""
     members = vars(analysis_of(experiment)).items()
     return {name: member for name, member in members if isinstance(member, kind)}

@@ -10,7 +10,7 @@ from matplotlib.ticker import LogLocator, NullFormatter
 from numpy.typing import NDArray
 
 from neuraltd.analysis import figures
-from neuraltd.analysis.selection import Data, pick
+from neuraltd.analysis.selection import pick
 from neuraltd.analysis.statistics import UNBOUNDED
 
 ROUND_OFF = 1e-8  # a distance below this may owe its size to round-off or to the stopping rule
@@ -29,7 +29,7 @@ def log10(errors: xr.DataArray) -> xr.DataArray:
     return xr.apply_ufunc(np.log10, ranked(errors))
 
 
-def rivals(data: Data) -> Data:
+def rivals[Data: (xr.DataArray, xr.Dataset)](data: Data) -> Data:
     """Every algorithm but Newton with the target's gradient, a user's among them."""
     others = [name for name in data.algorithm.values if name != "newton_full"]
     return pick(data, algorithm=others or ["gradient_full"])  # with none, the claim is left out

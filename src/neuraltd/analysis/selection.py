@@ -3,14 +3,12 @@
 from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from neuraltd.errors import UserError
-
-Data = TypeVar("Data", xr.DataArray, xr.Dataset)
 
 
 class LeftOut(UserError):
@@ -24,7 +22,9 @@ class LeftOut(UserError):
 _absent: ContextVar[list[LeftOut]] = ContextVar("absent")
 
 
-def pick(data: Data, valid: Collection[str] = (), /, **labels: Any) -> Data:
+def pick[Data: (xr.DataArray, xr.Dataset)](
+    data: Data, valid: Collection[str] = (), /, **labels: Any
+) -> Data:
     """`data.sel(labels)`, which raises LeftOut for a label that the dataset lacks.
 
     A claim may ask for an absent label only if other settings could supply it: a number, the name

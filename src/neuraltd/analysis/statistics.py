@@ -35,11 +35,11 @@ class Estimate:
     control: bool = False
     per_seed: tuple[float, ...] = ()  # kept by `mean`, for paired comparisons between readings
 
-    def named(self, label: str) -> "Estimate":
+    def named(self, label: str) -> Estimate:
         """This estimate under one value of the claim's unstated choice."""
         return replace(self, label=label)
 
-    def as_control(self, label: str) -> "Estimate":
+    def as_control(self, label: str) -> Estimate:
         """This estimate as a control: shown beside the verdict, with no say in it."""
         return replace(self, label=label, control=True)
 
@@ -123,4 +123,6 @@ def band(curves: ArrayLike, centre: str = "mean") -> NDArray[np.float64]:
         totals = weights.cumsum(axis=1)
         low = np.quantile((totals >= seeds / 2).argmax(axis=1), 0.025, method="lower")
         high = np.quantile((totals > seeds / 2).argmax(axis=1), 0.975, method="higher")
-        return np.vstack([np.median(values, axis=0), np.sort(values, axis=0)[[low, high]]])
+        return np.vstack(
+            [np.median(values, axis=0), np.sort(values, axis=0)[[int(low), int(high)]]]
+        )

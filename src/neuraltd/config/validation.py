@@ -4,7 +4,7 @@ import re
 import reprlib
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import yaml
 from pydantic import BaseModel, ValidationError
@@ -12,7 +12,6 @@ from pydantic import BaseModel, ValidationError
 from neuraltd.config.schema import Schema, allowed, descend, schema_of
 from neuraltd.errors import UserError
 
-Model = TypeVar("Model", bound=BaseModel)
 OTHER_BASE = re.compile(r"[-+]?(0[\d_]+$|[\d_]+:)")
 
 
@@ -45,7 +44,7 @@ def _explained(error: Any, schema: Schema, prefix: str) -> UserError:
     )
 
 
-def validated(model: type[Model], values: object, prefix: str = "") -> Model:
+def validated[Model: BaseModel](model: type[Model], values: object, prefix: str = "") -> Model:
     """`values` as a `model`. The error names the first fault, a mistyped key before any other."""
     try:
         return model.model_validate(values)

@@ -1,15 +1,13 @@
 """The octopus arm's forces, their integration and the test for a touch, as in docs/arm.md."""
 
-from typing import TypeAlias
-
 import numpy as np
 
 from neuraltd.core import arm
 from neuraltd.core.arm import ANGLE, COMPARTMENTS, LOWER, MUSCLES, SPIN, STATE_SIZE, UPPER
 from neuraltd.core.types import Bools, Floats
 
-Vector: TypeAlias = tuple[Floats, Floats]
-Node: TypeAlias = tuple[Floats, Floats, Floats, Floats]  # x, y, vx, vy
+type Vector = tuple[Floats, Floats]
+type Node = tuple[Floats, Floats, Floats, Floats]  # x, y, vx, vy
 
 # For each Runge-Kutta stage: how far along its slope the next stage looks, and its final weight.
 _STAGES = arm.TIME_STEP * np.array([[1 / 2, 1 / 6], [1 / 2, 1 / 3], [1, 1 / 3], [0, 1 / 6]])

@@ -104,7 +104,7 @@ class Agent:
 def preferences(rule: Rule) -> dict[str, Any]:
     """The fields of `Agent` that a rule's file asks for in its dictionary `AGENT`."""
     function = plugins.find("rules", rule)
-    found = getattr(function, "__globals__", {}).get("AGENT")
+    found = plugins.resolved(getattr(function, "__globals__", {}).get("AGENT"))
     asked = dict(found) if isinstance(found, Mapping) else {}
     if unknown := sorted(set(asked) - {part.name for part in fields(Agent)}):
         raise UserError(f"The AGENT of {rule_name(function)} has an unknown key, {unknown[0]}.")

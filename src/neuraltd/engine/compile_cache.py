@@ -29,6 +29,7 @@ from numba.cpython import hashing  # noqa: F401 - defines symbols that a user's 
 from platformdirs import user_cache_path
 
 from neuraltd.files import replacing
+from neuraltd.plugins import resolved
 from neuraltd.sources import code_hash
 
 CACHE = Path(config.CACHE_DIR or user_cache_path("neuraltd"))  # type: ignore[attr-defined]
@@ -39,6 +40,12 @@ _PLAIN = int | float | complex | str | bytes | frozenset | slice | Enum | np.dty
 def fingerprint(value: object) -> str:
     """A name for all that compiled code can learn from a value, the same in every process."""
     return hashlib.sha256(repr(_describe(value, (), [])).encode()).hexdigest()[:20]
+
+
+def globals_read(function: FunctionType) -> dict[str, Any]:
+    """The globals that a function mentions, with their present values."""
+    known = function.__globals__
+    return {name: resolved(known[name]) for name in _names(function.__code__) if name in known}
 
 
 def _names(code: CodeType) -> Iterator[str]:
@@ -54,13 +61,13 @@ def _describe(value: Any, names: tuple[str, ...], seen: list[object]) -> object:
         if value.__name__.partition(".")[0] in _LIBRARIES or (value, names) in seen:
             return value.__name__
         seen.append((value, names))
-        return [(n, _describe(vars(value)[n], names, seen)) for n in names if n in vars(value)]
+        return [(n, _describe(getattr(value, n), names, seen)) for n in names if n in vars(value)]
     if isinstance(value, FunctionType):
         if value in seen:
             return seen.index(value)
         seen.append(value)
         names = tuple(_names(value.__code__))
-        outside = [(n, value.__globals__[n]) for n in names if n in value.__globals__]
+        outside = list(globals_read(value).items())
         closure = [cell.cell_contents for cell in value.__closure__ or ()]
         defaults = value.__defaults__, [*(value.__kwdefaults__ or {}).items()]
         return _describe([value.__code__, outside, closure, defaults], names, seen)

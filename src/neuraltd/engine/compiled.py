@@ -14,7 +14,7 @@ import re
 from collections.abc import Callable
 from functools import cache, cached_property, partial, update_wrapper
 from types import CellType, FunctionType
-from typing import Any, TypeVar, cast, overload
+from typing import Any, cast, overload
 
 import numba
 import numpy as np
@@ -25,21 +25,21 @@ from numba.core.targetconfig import ConfigStack
 from numba.extending import models, register_model
 
 from neuraltd.engine import elementary
-from neuraltd.engine.compile_cache import Cache, fingerprint
+from neuraltd.engine.compile_cache import Cache, fingerprint, globals_read
 from neuraltd.engine.fusion import NOT_REPEATABLE
 from neuraltd.engine.passes import Pipeline, Unoptimised, is_users
 from neuraltd.errors import UserError
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 _TYPING, _TARGET = cpu_target.typing_context, cpu_target.target_context
 _UNCOMPILED = config.DISABLE_JIT  # type: ignore[attr-defined]
 
 
 @overload
-def kernel(function: F, /) -> F: ...
+def kernel[F: Callable[..., Any]](function: F, /) -> F: ...
 @overload
-def kernel(*, inline: bool = False, allocates: bool = True) -> Callable[[F], F]: ...
+def kernel[F: Callable[..., Any]](
+    *, inline: bool = False, allocates: bool = True
+) -> Callable[[F], F]: ...
 def kernel(function: Any = None, /, *, inline: bool = False, allocates: bool = True) -> Any:
     """Compile a function when it is first called.
 
@@ -54,7 +54,7 @@ def kernel(function: Any = None, /, *, inline: bool = False, allocates: bool = T
 _plugins: dict[object, tuple[Any, str]] = {}
 
 
-def compile_core(function: F) -> F:
+def compile_core[F: Callable[..., Any]](function: F) -> F:
     """An inlined kernel of a plain numpy function, as it and the values that it reads are now.
 
     Equal functions give the same kernel. Keyword-only parameters may also be passed by position.
@@ -82,7 +82,8 @@ def _snapshot(function: Any, name: str) -> FunctionType:
             defaults += ((function.__kwdefaults__ or {}).get(keyword),)
     closure = tuple(CellType(cell.cell_contents) for cell in function.__closure__ or ())
     code = code.replace(co_argcount=count, co_kwonlyargcount=0)
-    copy = FunctionType(code, dict(function.__globals__), name, defaults or None, closure)
+    outside = function.__globals__ | globals_read(function)
+    copy = FunctionType(code, outside, name, defaults or None, closure)
     copy.__qualname__, copy.__module__ = name, __name__
     return copy
 

@@ -18,7 +18,7 @@ class Node:
     """Source text with a {} for each operand, or with `over` the sum of one along that index."""
 
     text: str
-    operands: tuple["Expression", ...]
+    operands: tuple[Expression, ...]
     indices: frozenset[str]
     over: str = ""
 
@@ -64,14 +64,14 @@ def summed(expression: Expression, index: str, length: int) -> Expression:
 class Scope:
     """The lines of a function's body, or of a loop over one index within it."""
 
-    def __init__(self, parent: "Scope | None" = None, index: str = "") -> None:
+    def __init__(self, parent: Scope | None = None, index: str = "") -> None:
         self.parent, self.index = parent, index
         self.lines: list[str] = []
         self._names: dict[Node, str] = {}
         self._numbers: Iterator[int] = parent._numbers if parent else count()
 
     @contextmanager
-    def loop(self, index: str, length: int) -> Iterator["Scope"]:
+    def loop(self, index: str, length: int) -> Iterator[Scope]:
         """A loop, which follows the lines that were moved out of it."""
         yield (body := Scope(self, index))
         self.lines += [f"for {index} in range({length}):", *(f"    {x}" for x in body.lines)]

@@ -36,8 +36,8 @@ def _resolved(typing: Any, function: Any, operands: Any) -> Any:
 def _ends_of_branches(code: CodeType) -> set[tuple[int | None, int]]:
     """The line and offset of each arithmetic operation whose successor Python has copied.
 
-    From 3.12 on, Python copies a function's last few operations into both branches of a conditional
-    expression. A product and a sum then look like neighbours, which in 3.11 they are not.
+    Python copies a function's last few operations into both branches of a conditional expression.
+    A product and a sum then look like neighbours, which in the source they are not.
     """
     operations: list[Any] = [i for i in dis.get_instructions(code) if i.opname == "BINARY_OP"]
     copies = Counter(operation.positions for operation in operations)
@@ -79,7 +79,7 @@ class _FusingLower(Lower):
         signature = self.fndesc.calltypes[expr]
         if not all(isinstance(kind, (LanesType, *SCALARS)) for kind in signature.args):
             return super().lower_binop(resty, expr, op)
-        operands = list(map(self._operand, (expr.lhs, expr.rhs), signature.args))
+        operands = list(map(self._operand, (expr.lhs, expr.rhs), signature.args, strict=True))
         function = self.context.typing_context.resolve_value_type(op)
         signature = _resolved(self.context.typing_context, function, signature.args)
         result = self.context.get_function(function, signature)(self.builder, operands)

@@ -150,7 +150,8 @@ def _lanewise(function: Any, takes: list[type], gives: Any, emit: Callable[..., 
 
     def result(*operands: types.Type) -> types.Type | None:
         count = _count(*operands)
-        return gives(count) if count and all(map(isinstance, operands, options)) else None
+        fits = all(map(isinstance, operands, options, strict=True))
+        return gives(count) if count and fits else None
 
     # numba reads the typer's parameters, so it cannot take *operands.
     typers = (lambda a: result(a), lambda a, b: result(a, b), lambda a, b, c: result(a, b, c))

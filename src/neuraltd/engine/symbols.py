@@ -95,7 +95,7 @@ class Symbol(np.lib.mixins.NDArrayOperatorsMixin):
         self.parts = parts
 
     @classmethod
-    def of(cls, *parts: Expression) -> "Symbol":
+    def of(cls, *parts: Expression) -> Symbol:
         """From an expression for each of the three parts, or from one for all."""
         return cls(*map(terms_of, parts * (3 // len(parts))))
 

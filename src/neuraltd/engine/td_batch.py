@@ -6,7 +6,7 @@ An operation on them, such as J.T @ e, calls the kernel that forms it a chunk at
 
 import operator
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numba import extending
@@ -24,8 +24,6 @@ from neuraltd.engine.linking import address, caller
 from neuraltd.engine.mlp_passes import MATRIX, PASSES, VECTOR
 from neuraltd.engine.td_products import SQUARES, WINDOW, Work, product, squares
 from neuraltd.engine.td_systems import normal_equations
-
-T = TypeVar("T")
 
 # numba's own annotations of these three leave out how they are called.
 intrinsic: Any = extending.intrinsic
@@ -50,7 +48,7 @@ class UnlinkedError(Exception):
 _linked = [0, 0, 0]
 
 
-def with_kernels(run: Callable[[Any], T]) -> T:
+def with_kernels[T](run: Callable[[Any], T]) -> T:
     """Call `run` with `Work.kernels`, and afresh each time that it turns out to need another.
 
     So a first call waits only for the compilation of what its optimiser uses.

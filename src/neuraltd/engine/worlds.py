@@ -63,7 +63,7 @@ class Task:
         bounds = dict(zip(("action_low", "action_high"), actions.tolist(), strict=False))
         return {"observation_shape": [states]} | (bounds if continuous else {})
 
-    def world(self, lanes: int) -> "World":
+    def world(self, lanes: int) -> World:
         """Room for this many runs."""
         return World(self, lanes)
 

@@ -10,6 +10,8 @@ from gymnasium.envs.registration import EnvSpec
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
+lazy from matplotlib.backends.backend_agg import FigureCanvasAgg
+lazy from matplotlib.figure import Figure
 
 from neuraltd.core import arm
 from neuraltd.core.arm import ACTION_SIZE, STATE_SIZE
@@ -27,9 +29,6 @@ PIXELS, VIEW = 480, 12.0  # the picture's side, and how far it reaches from the 
 
 def _picture(state: Floats, goal: Floats) -> NDArray[np.uint8]:
     """One arm and its goal, drawn without pyplot and so without a display."""
-    from matplotlib.backends.backend_agg import FigureCanvasAgg  # slow to import
-    from matplotlib.figure import Figure
-
     canvas = FigureCanvasAgg(Figure(figsize=(4, 4), dpi=PIXELS / 4, facecolor="white"))
     axes = canvas.figure.add_axes((0, 0, 1, 1), xlim=(-VIEW, VIEW), ylim=(-VIEW, VIEW))
     axes.set_axis_off()

@@ -24,7 +24,7 @@ class Encoding:
     actions: Any
 
     @classmethod
-    def of(cls, env: gym.Env) -> "Encoding":
+    def of(cls, env: gym.Env) -> Encoding:
         """Refuses spaces that a Q-network cannot serve."""
         if not isinstance(env, gym.Env):
             raise UserError(f"env must be a single Gymnasium environment, not {env!r}")
@@ -43,7 +43,7 @@ class Encoding:
         return cls(observations, actions)
 
     @classmethod
-    def described(cls, parts: dict[str, Any]) -> "Encoding":
+    def described(cls, parts: dict[str, Any]) -> Encoding:
         """From a stored network's description; the inverse of `interface`."""
         observations: Space
         if "observation_count" in parts:

@@ -142,12 +142,12 @@ class QNetwork:
         storage.save(self.to_dataset(), path)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "QNetwork":
+    def load(cls, path: str | os.PathLike[str]) -> QNetwork:
         """Read what `save` wrote."""
         return cls.from_run(path)
 
     @classmethod
-    def from_run(cls, runs: storage.Runs, **which: Any) -> "QNetwork":
+    def from_run(cls, runs: storage.Runs, **which: Any) -> QNetwork:
         """A final network from `train_greedy_gq`, `compare` or one of the workflow's datasets.
 
         `runs` is the dataset or its path. `which` gives a label for each dimension that has

@@ -59,7 +59,7 @@ class ValueFunction:
         storage.save(xr.Dataset(variables, attrs=attrs), path)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "ValueFunction":
+    def load(cls, path: str | os.PathLike[str]) -> ValueFunction:
         """Read what `save` wrote."""
         data = storage.load_runs(path)
         if data.attrs.get("kind") != KIND:
@@ -70,7 +70,7 @@ class ValueFunction:
         return cls._from_variables(data)
 
     @classmethod
-    def from_run(cls, runs: storage.Runs, **which: Any) -> "ValueFunction":
+    def from_run(cls, runs: storage.Runs, **which: Any) -> ValueFunction:
         """The final network of one run of an experiment of Gottwald et al.
 
         `runs` is the experiment's dataset or its path, and `which` gives a label for each of its
@@ -85,7 +85,7 @@ class ValueFunction:
         return cls._from_variables(run)
 
     @classmethod
-    def _from_variables(cls, run: xr.Dataset) -> "ValueFunction":
+    def _from_variables(cls, run: xr.Dataset) -> ValueFunction:
         saved = ["input_centre", "input_radius"] if run.attrs.get("kind") == KIND else []
         storage.require(run, ["final_weights", "layer_sizes", *saved], ["activation"])
         activation = run.attrs["activation"]

@@ -43,7 +43,7 @@ def is_current(key: Path) -> bool:
     try:
         text = key.with_name(RECEIPT).read_text(encoding="utf-8")
         return key.exists() and text == _receipt(key, list(json.loads(text)["sha256"]))
-    except (FileNotFoundError, ValueError, KeyError):
+    except FileNotFoundError, ValueError, KeyError:
         return False
 
 

@@ -46,7 +46,7 @@ class Transition:
         discount: Any,
         next_x: Floats,
         **fields: Any,
-    ) -> "Transition":
+    ) -> Transition:
         """A network's transition from the inputs x to x′, which both end in the bias's constant."""
         v, w = layers(theta, hidden)
 
