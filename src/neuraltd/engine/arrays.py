@@ -13,7 +13,8 @@ from numba.core import cgutils, types
 
 from neuraltd.core.types import Floats
 from neuraltd.engine.allocation import LINE
-from neuraltd.engine.lanes import Lanes, define, lanes_of, shuffle
+from neuraltd.engine.lanes import Lanes, define, intrinsic, lanes_of, shuffle
+from neuraltd.engine.target import SLOW_MASKED_STORES
 
 Index = tuple[int, ...]
 
@@ -46,6 +47,8 @@ def read(builder: Any, pointer: Any, item: ir.Type) -> Any:
 
 def write(builder: Any, pointer: Any, value: Any) -> None:
     """The reverse of `read`."""
+    if SLOW_MASKED_STORES and isinstance(value.type, ir.VectorType):
+        value = intrinsic("arithmetic.fence")(builder, value)  # hides a `where` from the store
     builder.store(value, builder.bitcast(pointer, value.type.as_pointer()), align=8)
 
 
